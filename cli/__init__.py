@@ -1,0 +1,1 @@
+"""The `tallygate` command: arguments, tables, plots and the datasheet. No mathematics."""

@@ -1,0 +1,28 @@
+"""What verbs print, and the flags that direct it."""
+
+import argparse
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+
+def add_json_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON value and nothing else")
+
+
+def add_output_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("build"), metavar="DIR", help="default: build"
+    )
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def print_table(rows: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> None:
+    """Print cells as they are: a context such as 001 is no number."""
+    from tabulate import tabulate  # Late, so that --json does not pay for the import.
+
+    style = "simple" if headers else "plain"
+    print(tabulate(list(rows), headers, tablefmt=style, disable_numparse=True))
