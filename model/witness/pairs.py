@@ -1,0 +1,157 @@
+"""Telling pairs of candidates apart: one pair, every pair, and all at once with a fixed suite."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Generic
+
+import numpy as np
+
+from .choice import Objective
+from .cover import greedy_rule, select_cover
+from .solver import DEFAULT_TIME_LIMIT, check_time_limit, seconds_until, total
+from .table import Candidate, Indices, OutcomeTable, Query, class_sizes, first_alike
+
+_PAIRS_A_ROUND = 40_000
+_CELLS_A_ROUND = 1 << 22
+_FREE_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Witness(Generic[Query]):
+    query: Query
+    cost: Fraction
+    objective: Objective = "identification"
+
+
+@dataclass(frozen=True)
+class PairProfile:
+    """How many pairs have their cheapest witness at each cost, and how many have none."""
+
+    pairs_by_cost: dict[Fraction, int]
+    inseparable: int
+    objective: Objective = "identification"
+
+
+@dataclass(frozen=True)
+class Suite(Generic[Candidate, Query]):
+    """Queries that separate every pair that can be separated.
+
+    No query tells apart two members of a group in `inseparable`; with no groups, the suite
+    identifies every candidate.
+    """
+
+    queries: tuple[Query, ...]
+    cost: Fraction
+    lower_bound: Fraction
+    inseparable: tuple[tuple[Candidate, ...], ...]
+    objective: Objective = "identification"
+
+    @property
+    def proved_cheapest(self) -> bool:
+        return self.cost == self.lower_bound
+
+
+def cheapest_witness(
+    table: OutcomeTable[Candidate, Query], first: Candidate, second: Candidate
+) -> Witness[Query] | None:
+    """The cheapest query on which two candidates differ, or None if there is none."""
+    one, other = (table.labels[:, table.candidate_place(each)] for each in (first, second))
+    place = min(np.flatnonzero(one != other).tolist(), key=table.weights.__getitem__, default=None)
+    return None if place is None else Witness(table.queries[place], table.costs[place])
+
+
+def pair_profile(table: OutcomeTable[Candidate, Query]) -> PairProfile:
+    """Refine by ever dearer queries, and count the pairs that each cost splits."""
+    together = _joint_partition(table.labels[:0])
+    left = int(_pairs_left(together)[0])
+    profile: Counter[Fraction] = Counter()
+    for place, *_ in table.equivalent_places:
+        together = _refine(together, table.labels[[place]])
+        if split := left - int(_pairs_left(together)[0]):
+            profile[table.costs[place]] += split
+            left -= split
+        if not left:
+            break
+    return PairProfile(dict(profile), left)
+
+
+def cheapest_suite(
+    table: OutcomeTable[Candidate, Query], time_limit: float = DEFAULT_TIME_LIMIT
+) -> Suite[Candidate, Query]:
+    """The cheapest non-adaptive suite: a set cover of the pairs. See `cheapest_cover`.
+
+    Pairs enter the cover only once a suite has failed to separate them, so a large table never
+    lists them all. The cheapest cover of some pairs is a lower bound for all.
+    """
+    check_time_limit(time_limit)
+    deadline = time.monotonic() + time_limit
+    places = [alike[0] for alike in table.equivalent_places]
+    weights = [table.weights[place] for place in places]
+    labels = table.labels[places]
+    finest = _joint_partition(labels)[0]
+    labels = first_alike(labels[:, np.unique(finest)])
+
+    best, bound, rounds = _complete(labels, weights, []), 0, 0
+    chosen: list[int] = []
+    separates = np.zeros((len(places), 0), bool)
+    batch = min(_PAIRS_A_ROUND, max(16, _CELLS_A_ROUND // len(places)))
+    while bound < total(weights, best) and (rounds < _FREE_ROUNDS or seconds_until(deadline)):
+        first, second = _pairs_within(_joint_partition(labels[chosen])[0], batch)
+        if not len(first):
+            break
+        separates = np.hstack([separates, labels[:, first] != labels[:, second]])
+        chosen, round_bound = select_cover(separates, weights, seconds_until(deadline))
+        best = min(best, _complete(labels, weights, chosen), key=lambda rows: total(weights, rows))
+        bound, rounds = max(bound, round_bound), rounds + 1
+    return Suite(
+        tuple(table.queries[place] for place in sorted(places[row] for row in best)),
+        total(weights, best) * table.cost_unit,
+        bound * table.cost_unit,
+        tuple(group for group in table.classes_of(finest) if len(group) > 1),
+    )
+
+
+def _refine(together: Indices, labels: Indices) -> Indices:
+    """One partition, refined by each row of labels separately."""
+    return first_alike(together.astype(np.int64) * labels.shape[1] + labels)
+
+
+def _joint_partition(labels: Indices) -> Indices:
+    """The partition by all the rows together, as one row."""
+    first: dict[bytes, int] = {}
+    columns = enumerate(np.ascontiguousarray(labels.T))
+    return np.array([[first.setdefault(column.tobytes(), place) for place, column in columns]])
+
+
+def _pairs_left(labels: Indices) -> Indices:
+    sizes = class_sizes(labels)
+    return np.asarray((sizes * (sizes - 1)).sum(axis=1) // 2)
+
+
+def _pairs_within(together: Indices, enough: int) -> tuple[Indices, Indices]:
+    """Up to `enough` pairs that share a class, spread over the classes."""
+    shuffled = np.random.default_rng(0).permutation(len(together))
+    order = shuffled[np.argsort(together[shuffled], kind="stable")]
+    found, count = [np.empty((2, 0), np.intp)], 0
+    for gap in range(1, len(order)):
+        pairs = np.stack([order[:-gap], order[gap:]])
+        found.append(pairs[:, together[pairs[0]] == together[pairs[1]]])
+        count += found[-1].shape[1]
+        if count >= enough or not found[-1].size:
+            break
+    first, second = np.hstack(found)[:, :enough]
+    return first, second
+
+
+def _complete(labels: Indices, weights: Sequence[int], chosen: list[int]) -> list[int]:
+    """Add the queries that split the most pairs for their cost, until no pair is left."""
+    chosen, together = list(chosen), _joint_partition(labels[chosen])
+    best_buy = greedy_rule(weights)
+    while left := _pairs_left(together)[0]:
+        refined = _refine(together, labels)
+        chosen.append(best_buy(left - _pairs_left(refined)))
+        together = refined[chosen[-1:]]
+    return chosen
