@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from ..model.errors import TallygateError
+from ..model.errors import ExperimentError, TallygateError
 
 VERBS = {
     "init": "write a commented starter experiment",
@@ -28,7 +28,7 @@ VERBS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one verb. Returns 0 on success, 1 if a check failed, 2 for bad input or a missing tool."""
+    """Run one verb. Status is 0, or 1 if a check failed, or 2 for bad input or a missing tool."""
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="tallygate",
@@ -50,7 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (TallygateError, OSError) as error:
-        print(f"tallygate: error: {error}", file=sys.stderr)
+        source = getattr(arguments, "experiment", None)
+        where = f"{source}: " if source and isinstance(error, ExperimentError) else ""
+        print(f"tallygate: error: {where}{error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("tallygate: interrupted", file=sys.stderr)

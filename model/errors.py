@@ -12,6 +12,10 @@ class InputError(TallygateError, ValueError):
     """A file or an argument is malformed, or asks for something that has no meaning."""
 
 
+class ExperimentError(InputError):
+    """A well-formed experiment cannot serve for the job. The command adds the file's name."""
+
+
 class LimitError(TallygateError):
     """The job is past a stated size."""
 

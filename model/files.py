@@ -35,8 +35,9 @@ def read_text(path: StrPath, limit: int) -> str:
         raise InputError(f"{path}: line {line} is not UTF-8 text; save it as UTF-8") from None
 
 
-def write_files(contents: Mapping[Path, str | bytes]) -> None:
+def write_files(files: Mapping[Path, str | bytes] | Mapping[StrPath, str | bytes]) -> None:
     """Write the files beside their places, then rename: a failure leaves earlier ones whole."""
+    contents = {Path(path): content for path, content in files.items()}
     drafts = {path: path.parent / f".{path.name}.{os.getpid()}.part" for path in contents}
     with ExitStack() as cleanup:
         try:
