@@ -1,0 +1,124 @@
+"""How often one independent block decides wrongly. Results are exact `gmpy2.mpq` values."""
+
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+import gmpy2
+from gmpy2 import mpq, mpz
+
+from ..errors import LimitError
+from ..noise import Noise
+
+Exact: TypeAlias = mpq
+
+MAX_LEAD_WORK = 1 << 28
+
+
+class BlockErrors(NamedTuple):
+    """The chance of a wrong decision where the block reads a true 0, and a true 1."""
+
+    on_zero: Exact
+    on_one: Exact
+
+    @property
+    def mean(self) -> Exact:
+        return self.on_zero if self.on_zero == self.on_one else (self.on_zero + self.on_one) / 2
+
+
+def vote_errors(noise: Noise, repeats: int, true_noise: Noise | None = None) -> BlockErrors:
+    """The errors of the Bayes vote for `noise`, when the probe really has `true_noise`."""
+    votes, threshold = noise.vote(repeats)
+    actual = true_noise or noise
+    return BlockErrors(
+        at_least(threshold, votes, actual.zero_to_one),
+        at_least(votes + 1 - threshold, votes, actual.one_to_zero),
+    )
+
+
+def lead_error(flip: Fraction, lead: int, cap: int | None = None) -> Exact:
+    """The error of a block that ends at a lead, where the true value flips with chance `flip`."""
+    return _race(flip, lead, cap)[0]
+
+
+def lead_length(flip: Fraction, lead: int, cap: int | None = None) -> Exact:
+    """The expected number of observations of that block."""
+    return _race(flip, lead, cap)[1]
+
+
+@lru_cache(maxsize=4096)
+def at_least(count: int, trials: int, chance: Fraction) -> Exact:
+    """The chance of `count` or more successes."""
+    if count <= 0 or count > trials or chance in (0, 1):
+        return mpq(int(count <= trials * chance))
+    if 2 * count <= trials:
+        return 1 - at_least(trials + 1 - count, trials, 1 - chance)
+    hit, miss = chance.numerator, chance.denominator - chance.numerator
+
+    def split(low: int, high: int) -> tuple[mpz, mpz, mpz]:
+        """Binary splitting of the terms with `low` to `high` misses, each a ratio of the last."""
+        if high - low <= 16:
+            rise, fall, total = 1, 1, 0
+            for misses in range(low, high):
+                step = (misses + 1) * hit
+                total = (total + rise) * step
+                rise *= (trials - misses) * miss
+                fall *= step
+            return mpz(rise), mpz(fall), mpz(total)
+        middle = (low + high) // 2
+        left, right = split(low, middle), split(middle, high)
+        return left[0] * right[0], left[1] * right[1], left[2] * right[1] + left[0] * right[2]
+
+    _, fall, total = split(0, trials - count + 1)
+    ways = gmpy2.divexact(total * mpz(hit) ** trials, fall)
+    return mpq(ways, mpz(chance.denominator) ** trials)
+
+
+@lru_cache(maxsize=4096)
+def _race(flip: Fraction, lead: int, cap: int | None) -> tuple[Exact, Exact]:
+    """The error and the expected length of a walk that steps back with chance `flip`."""
+    if cap is not None and lead >= cap:  # It never ends early, so it is a plain majority.
+        votes = cap - 1 + cap % 2
+        return at_least(votes // 2 + 1, votes, flip), mpq(cap)
+    back, forth = mpz(flip.numerator), mpz(flip.denominator - flip.numerator)
+    # Mirrored paths end at opposite sides, so the odds of the sides are the same at any time.
+    loses = mpq(back**lead, back**lead + forth**lead)
+    running = behind = position = squares = mpq(0)
+    if cap is not None:
+        weights = _running_weights(back, forth, lead, cap)
+        scale = mpz(flip.denominator) ** cap
+        running = mpq(sum(weights.values()), scale)
+        halves = sum(weight * ((at < 0) + (at <= 0)) for at, weight in weights.items())
+        behind = mpq(halves, 2 * scale)
+        position = mpq(sum(weight * at for at, weight in weights.items()), scale)
+        squares = mpq(sum(weight * at * at for at, weight in weights.items()), scale)
+    ended = 1 - running
+    # Wald's identities give the length from where the walk stops.
+    if back == forth:
+        length = ended * lead**2 + squares
+    else:
+        length = (ended * lead * (1 - 2 * loses) + position) / (1 - 2 * mpq(flip))
+    return ended * loses + behind, length
+
+
+def _running_weights(back: mpz, forth: mpz, lead: int, steps: int) -> dict[int, mpz]:
+    """By position, the weight of the walks that have not been `lead` from 0 in so many steps.
+
+    By reflection their numbers are the coefficients of (1 + z)^steps modulo z^lead + 1, up to
+    sign. One modular power finds them all, with a large power of two for z.
+    """
+    if lead * steps > MAX_LEAD_WORK:
+        raise LimitError(
+            f"lead = {lead:,} times repeats = {steps:,} is more than the limit of "
+            f"{MAX_LEAD_WORK:,} for exact risks; lower the cap, or drop it"
+        )
+    width = steps + 2
+    half = mpz(1) << width - 1
+    modulus = (mpz(1) << width * lead) + 1
+    packed = gmpy2.powmod(2 * half + 1, steps, modulus) + gmpy2.pack([half] * lead, width)
+    paths = [abs(digit - half) for digit in gmpy2.unpack(packed % modulus, width)]
+    aheads = range((steps - lead) // 2 + 1, (steps + lead + 1) // 2)
+    return {
+        2 * ahead - steps: paths[ahead % lead] * forth**ahead * back ** (steps - ahead)
+        for ahead in aheads
+    }
