@@ -1,0 +1,106 @@
+"""From an experiment to the tables of its image."""
+
+import numpy as np
+
+from ..model.errors import ExperimentError, LimitError
+from ..model.experiment import Experiment
+from ..model.gf2 import Bits, from_matrix, to_matrix
+from ..model.layers import Layers, minimise, tabulate
+from ..model.reference import ReferenceController
+from ..model.rules import Table
+from .layout import MAX_FIELD, Layout, TooLarge, image_layout
+from .tables import MARKS, Tables, context_row, marked_responses
+
+_MAX_UNMINIMISED_STATES = 4 * MAX_FIELD
+
+
+def compile_tables(experiment: Experiment) -> Tables:
+    _refuse_what_has_no_image(experiment)
+    _fitting_layout(experiment, 1)
+    reference = ReferenceController(experiment)
+    _fitting_layout(experiment, _fewest_states(reference))
+    layers = _least_layers(reference)
+    layout = _fitting_layout(experiment, max(layers.widths))
+
+    update = np.zeros((layout.length, layout.states, 2), np.uint16)
+    for layer, successors in zip(update, layers.successors, strict=True):
+        layer[: len(successors)] = successors
+
+    readout = np.zeros(layout.readout_shape, np.uint8)
+    terminal = layers.data[-1]
+    readout[:, : len(terminal), layout.response_bits :] = reference.readout_many(terminal)[1]
+    responses = readout[:, :, : layout.response_bits]
+    answered = [context_row(context) for context in reference.contexts]
+    for row, context in zip(answered, reference.contexts, strict=True):
+        responses[row, : len(terminal)] = reference.readout_many(terminal, context)[0]
+    mark = None
+    if 0 < len(answered) < len(readout):
+        listed = [context_row(query) for query in experiment.queries]
+        mark = _free_mark(responses[answered], responses[listed])
+        unanswered = np.ones(len(readout), bool)
+        unanswered[answered] = False
+        responses[unanswered] = marked_responses(layout, mark)
+
+    return Tables(layout, 0, update, readout, _probe_table(reference, layout), mark)
+
+
+def _refuse_what_has_no_image(experiment: Experiment) -> None:
+    for index, block in enumerate(experiment.schedule):
+        if block.lead:
+            raise ExperimentError(
+                f"schedule[{index}].lead: a run of variable length has no dense ROM, whose "
+                "tables go by time; use the logic core (`tallygate verilog`), or repeats alone"
+            )
+    for name, policy in experiment.unobserved.items():
+        if policy == "guess":
+            raise ExperimentError(
+                f"unobserved.{name}: the dense ROM is deterministic and cannot hold a guess; "
+                'use the logic core (`tallygate verilog`), or "zero"'
+            )
+
+
+def _fitting_layout(experiment: Experiment, states: int) -> Layout:
+    layout = image_layout(experiment, experiment.length or 0, states)
+    if reason := layout.excess():
+        raise TooLarge(experiment.name, reason)
+    return layout
+
+
+def _fewest_states(reference: ReferenceController) -> int:
+    """A lower bound on S that lists no state: what the independent blocks alone need."""
+    rank, peak = 0, 1
+    for stage in reference.stages:
+        if not isinstance(stage.rule, Table):
+            peak = max(peak, stage.rule.counts << rank)
+            rank += stage.kept_after - stage.kept_before
+    return max(peak, 1 << rank)
+
+
+def _least_layers(reference: ReferenceController) -> Layers:
+    """The reference's own states, unless fewer would do at the widest time."""
+    try:
+        layers = tabulate(reference, _MAX_UNMINIMISED_STATES)
+    except LimitError as error:
+        raise TooLarge(reference.experiment.name, str(error)) from None
+    if max(layers.widths) == _fewest_states(reference):
+        return layers
+    least = minimise(reference, layers)
+    return least if max(least.widths) < max(layers.widths) else layers
+
+
+def _free_mark(answered: Bits, listed: Bits) -> int:
+    """The least mark that no answered row spells; failing that, no listed query's; else 0."""
+    for rows in (answered, listed):
+        backwards = rows.reshape(len(rows), -1)[:, ::-1]
+        taken = set(from_matrix(backwards))
+        for mark in range(min(MARKS, 1 << backwards.shape[1])):
+            if mark not in taken:
+                return mark
+    return 0
+
+
+def _probe_table(reference: ReferenceController, layout: Layout) -> Bits:
+    probes = (stage.probe for stage in reference.stages)
+    words = [context_row(context) << layout.port_bits | port for context, port in probes]
+    spans = [stage.rule.span for stage in reference.stages]
+    return np.repeat(to_matrix(words, layout.probe_shape[1]), spans, axis=0)
