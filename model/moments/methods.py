@@ -1,0 +1,112 @@
+"""Choosing an estimator by name, and setting it beside plain Monte Carlo at the same cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from .backend import NUMPY, Array, Backend
+from .chain import SCHEDULES, corrected_chain, plain_chain
+from .kerdock import DEFAULT_SAMPLES, kerdock
+from .likeness import check_likeness
+from .monte_carlo import monte_carlo, sample_flops
+from .networks import MAX_SAMPLES, MAX_SEED, balanced, check_count, checked_weights
+from .result import Estimate
+from .table import Table, load_table
+
+METHODS = ("kerdock", "plain", *SCHEDULES, "monte-carlo")
+_MAX_STRASSEN = 4
+# The noise lies along few directions, so its square has a long tail; this is over five deviations.
+_AGREEMENT = 30
+_LEAST_BASELINE_SAMPLES = 32
+
+
+@dataclass(frozen=True)
+class Method:
+    """An estimator by name, with its settings.
+
+    `samples` is for the two samplers and `strassen` for kerdock alone. `table` (by default the
+    shipped one) and `extrapolate` (past its depth) are for the two corrected chains.
+    """
+
+    name: str = METHODS[0]
+    samples: int | None = None
+    strassen: int = 0
+    table: Table | None = None
+    extrapolate: bool = False
+
+    def __post_init__(self) -> None:
+        if self.name not in METHODS:
+            raise InputError(f"the method must be one of {', '.join(METHODS)}, not {self.name!r}")
+        for setting, given, takers in (
+            ("samples", self.samples is not None, ("kerdock", "monte-carlo")),
+            ("strassen", self.strassen, ("kerdock",)),
+            ("table", self.table, SCHEDULES),
+            ("extrapolate", self.extrapolate, SCHEDULES),
+        ):
+            if given and self.name not in takers:
+                raise InputError(
+                    f"the method {self.name} does not take --{setting}; leave it out, "
+                    f"or choose --method {' or '.join(takers)}"
+                )
+        if self.samples is not None:
+            check_count("samples", self.samples, 2, MAX_SAMPLES)
+        check_count("strassen", self.strassen, 0, _MAX_STRASSEN)
+
+    def run(self, weights: Array, seed: int, backend: Backend = NUMPY) -> Estimate:
+        """The bare estimator, with no check of the weights."""
+        samples = self.samples or DEFAULT_SAMPLES
+        if self.name == "kerdock":
+            return kerdock(weights, samples, seed, self.strassen, backend)
+        if self.name == "monte-carlo":
+            return monte_carlo(weights, samples, seed, backend)
+        if self.name == "plain":
+            return plain_chain(weights, backend)
+        return corrected_chain(weights, self.name, self.table or load_table(), seed, backend)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """An estimate beside an independent run of plain Monte Carlo with as many FLOPs."""
+
+    estimate: Estimate
+    monte_carlo: Estimate
+    monte_carlo_samples: int
+
+    @property
+    def gap(self) -> float:
+        """The mean squared difference between the two at the last layer."""
+        return self.estimate.error_against(self.monte_carlo.mean)
+
+    @property
+    def agrees(self) -> bool:
+        """False if the gap is far more than sampling noise, so that the estimate is biased."""
+        noise = (self.estimate.noise or 0) + (self.monte_carlo.noise or 0)
+        rounding = 1e-12 * float(np.mean(self.monte_carlo.mean[-2:] ** 2))
+        return self.gap <= _AGREEMENT * noise + rounding
+
+
+def estimate(weights: Array, method: Method | str = METHODS[0], seed: int = 0) -> Estimate:
+    """Every neuron's mean activation under standard normal input. `seed` drives the sampling."""
+    weights = checked_weights(weights)
+    check_count("the sampling seed", seed, 0, MAX_SEED)
+    method = method if isinstance(method, Method) else Method(method)
+    if method.name in SCHEDULES:
+        check_likeness(weights, method.table or load_table(), method.extrapolate)
+    weights, scales = balanced(weights)
+    result = method.run(weights, seed)
+    if not np.isfinite(result.mean).all():
+        raise InputError(
+            f"the method {method.name} diverged on these weights; use kerdock, or a table fitted "
+            "on more networks"
+        )
+    error = None if result.standard_error is None else result.standard_error * scales[-1]
+    return Estimate(result.mean * scales[:, None], result.flops, error)
+
+
+def compare(weights: Array, method: Method | str = METHODS[0], seed: int = 0) -> Comparison:
+    result = estimate(weights, method, seed)
+    depth, width = result.mean.shape
+    samples = max(_LEAST_BASELINE_SAMPLES, round(result.flops / sample_flops(width, depth)))
+    baseline = Method("monte-carlo", min(samples, MAX_SAMPLES))
+    return Comparison(result, estimate(weights, baseline, seed ^ 1), samples)
