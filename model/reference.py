@@ -1,7 +1,7 @@
 """The reference controller: a count, packed decisions and a separate clock."""
 
 from bisect import bisect_right
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,16 @@ from .fields import show
 from .gf2 import Bits, bits_for, dot, set_bits, to_matrix
 from .rules import Lead
 from .stages import Output, Stage, compile_program
+
+
+class Fields(NamedTuple):
+    """A state taken apart. Once the run is over, `block` is the number of blocks."""
+
+    block: int
+    seen: int
+    count: int  # type: ignore[assignment]
+    kept: int
+    slots: int
 
 
 class ReferenceController:
@@ -58,6 +68,25 @@ class ReferenceController:
         if not 0 <= clock < self.last_clock:
             raise InputError("the run is over: there is no next observation")
         return bisect_right(self._starts, clock) - 1
+
+    @property
+    def field_bits(self) -> Fields:
+        return Fields(
+            len(self.stages).bit_length(),
+            bits_for(max(stage.rule.span for stage in self.stages)),
+            max(0 if stage.in_slot else stage.count_bits for stage in self.stages),
+            self.kept_bits,
+            self.slot_bits,
+        )
+
+    def fields(self, state: State) -> Fields:
+        rest, slots = divmod(state.data, 1 << self.slot_bits)
+        if self.finished(state):
+            return Fields(len(self.stages), 0, 0, rest, slots)
+        block = self.block_at(state.clock)
+        stage = self.stages[block]
+        count, kept = (0, rest) if stage.in_slot else divmod(rest, 1 << stage.kept_before)
+        return Fields(block, state.clock - stage.start, count, kept, slots)
 
     def probe(self, state: State) -> Probe:
         return self.stages[self.block_at(state.clock)].probe

@@ -28,6 +28,7 @@ class Stage:
     kept_after: int
     count_offset: int
     count_bits: int
+    in_slot: bool
 
     @property
     def end(self) -> int:
@@ -147,7 +148,8 @@ def _lay_out(
         bits = slots.get(index, range(above_kept, above_kept + bits_for(counts[index])))
         probe = Probe(block.context, experiment.port_number(block.port))
         start = stages[-1].end if stages else 0
+        before, after = ranks[index : index + 2]
         stages.append(
-            Stage(probe, start, rule, ranks[index], ranks[index + 1], bits.start, len(bits))
+            Stage(probe, start, rule, before, after, bits.start, len(bits), index in slots)
         )
     return tuple(stages)

@@ -1,0 +1,49 @@
+"""`tallygate synth`."""
+
+import argparse
+from dataclasses import asdict
+
+from ..hdl.synthesis import SEEDS, TARGETS, synthesize
+from ..hdl.verilog import verilog
+from ..model.files import write_files
+from .core_arguments import add_core_arguments, core_options
+from .experiment_arguments import add_experiment_arguments, load_experiment
+from .output import add_json_argument, add_output_argument, print_json, print_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    add_core_arguments(parser)
+    parser.add_argument("--target", choices=TARGETS, help="default: ice40; ecp5 for the ROM core")
+    parser.add_argument(
+        "--seeds",
+        type=int,
+        default=SEEDS,
+        help=f"placements to take the median of (default {SEEDS})",
+    )
+    add_output_argument(parser)
+    add_json_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    experiment, options = load_experiment(arguments), core_options(arguments)
+    target = arguments.target or ("ecp5" if options.core == "rom" else "ice40")
+    module, source = options.module_name(experiment), verilog(experiment, options)
+    result = synthesize(source, module, target, seeds=arguments.seeds)
+    write_files({arguments.output / f"{module}.v": source})
+    if arguments.json:
+        print_json(asdict(result) | {"mhz_per_cell": result.mhz_per_cell})
+        return 0
+    print_table(
+        [
+            ("core", f"{module} on {TARGETS[target].device}"),
+            ("flags", f"synth_{target} {result.flags}"),
+            ("LUTs", result.luts),
+            ("flip-flops", result.flip_flops),
+            ("cells", result.cells),
+            ("block RAMs", result.block_rams),
+            ("clock rate", f"{result.fmax_mhz:.0f} MHz"),
+            ("MHz per cell", f"{result.mhz_per_cell:.2f}"),
+        ]
+    )
+    return 0

@@ -1,0 +1,91 @@
+"""Gates that fold constants, so that a feature which an experiment does not use leaves no trace.
+
+Cores are built from expressions alone. `If` and `Switch` would become `always @*` blocks, which
+some simulators leave at X until an input changes.
+"""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+
+LOW, HIGH = Const(0, 1), Const(1, 1)
+
+
+def wire(m: Module, name: str, value: Value) -> Value:
+    """Name a value. Amaranth walks an unnamed expression anew at each use."""
+    if isinstance(value, Const | Signal):
+        return value
+    signal = Signal(len(value), name=name)
+    m.d.comb += signal.eq(value)
+    return signal
+
+
+def is_constant(value: Value, number: int) -> bool:
+    return isinstance(value, Const) and value.value == number
+
+
+def invert(bit: Value) -> Value:
+    return Const(1 - bit.value, 1) if isinstance(bit, Const) else ~bit
+
+
+def all_of(*bits: Value) -> Value:
+    live = [bit for bit in bits if not is_constant(bit, 1)]
+    if any(is_constant(bit, 0) for bit in live):
+        return LOW
+    if len(live) == 2:
+        return live[0] & live[1]
+    return Cat(live).all() if len(live) > 2 else next(iter(live), HIGH)
+
+
+def any_of(*bits: Value) -> Value:
+    live = [bit for bit in bits if not is_constant(bit, 0)]
+    if any(is_constant(bit, 1) for bit in live):
+        return HIGH
+    if len(live) == 2:
+        return live[0] | live[1]
+    return Cat(live).any() if len(live) > 2 else next(iter(live), LOW)
+
+
+def parity(*bits: Value) -> Value:
+    live = [bit for bit in bits if not isinstance(bit, Const)]
+    if len(live) == 2:
+        total = live[0] ^ live[1]
+    else:
+        total = Cat(live).xor() if len(live) > 2 else next(iter(live), LOW)
+    return invert(total) if sum(is_constant(bit, 1) for bit in bits) % 2 else total
+
+
+def choose(select: Value, if_high: Value, if_low: Value) -> Value:
+    """A multiplexer. Against a constant it is a plain gate, or synthesis would route the select
+    to a flip-flop's slow reset pin."""
+    if isinstance(select, Const):
+        return if_high if select.value else if_low
+    if if_high is if_low or (isinstance(if_high, Const) and is_constant(if_low, if_high.value)):
+        return if_high
+    if len(if_high) == len(if_low) == 1:
+        if isinstance(if_high, Const):
+            return any_of(select, if_low) if if_high.value else all_of(~select, if_low)
+        if isinstance(if_low, Const):
+            return any_of(~select, if_high) if if_low.value else all_of(select, if_high)
+    return Mux(select, if_high, if_low)
+
+
+def bits_of(value: Value) -> list[Value]:
+    """The bits, lowest first, with constant ones still known as such."""
+    if isinstance(value, Const):
+        return [HIGH if value.value >> bit & 1 else LOW for bit in range(len(value))]
+    return list(value)
+
+
+def constant_bits(number: int, width: int) -> list[Value]:
+    return bits_of(Const(number, width))
+
+
+def choose_bits(select: Value, if_high: list[Value], if_low: list[Value]) -> list[Value]:
+    return [choose(select, high, low) for high, low in zip(if_high, if_low, strict=True)]
+
+
+def matches(bits: list[Value], pattern: list[Value]) -> Value:
+    return all_of(*(parity(bit, invert(want)) for bit, want in zip(bits, pattern, strict=True)))
+
+
+def equals(bits: list[Value], number: int) -> Value:
+    return matches(bits, constant_bits(number, len(bits)))

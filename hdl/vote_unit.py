@@ -1,0 +1,115 @@
+"""The hardware of a block that votes: the common case, and the tuned one."""
+
+from collections.abc import Sequence
+
+from amaranth import Module, Value
+
+from ..model.gf2 import bits_for
+from ..model.rules import CappedCount, CarryCount
+from ..model.stages import Stage
+from .clock import Clock
+from .counters import BinaryCounter, fastest_counter
+from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
+from .units import DecodedCount, Effect, Strobes, Unit, vote_of
+
+
+def adds_at_opening(stage: Stage) -> bool:
+    """Whether the block's kept bit is shifted in when it opens, and decided in place."""
+    return isinstance(stage.rule, CappedCount) and stage.kept_after > stage.kept_before
+
+
+def counted(stage: Stage) -> int:
+    return stage.rule.counted if isinstance(stage.rule, CappedCount) else 1
+
+
+def cap(stage: Stage) -> int:
+    rule = stage.rule
+    return rule.cap if isinstance(rule, CappedCount) else vote_of(rule).threshold
+
+
+class VoteUnit(Unit):
+    """Counts the hits below the cap. The one that reaches it sets the *head*, the newest kept bit.
+
+    So the head is both the count's top bit and the decision, and a block's end needs no logic.
+    The next block shifts it on when it opens, and loads the counter then too: the data register
+    needs no reset. A block that adds no kept bit folds on that same hit, and reloads.
+
+    Where the register has no bit to spare for that, the block is *packed*: the head is the count's
+    lowest bit, the counter holds the rest, and the last observation turns the head into the decision.
+    """
+
+    def __init__(
+        self, m: Module, clock: Clock, stages: Sequence[Stage | None], room: int | None
+    ) -> None:
+        """`room` is the number of bits that kept bits and count share; None for no limit."""
+        super().__init__(m, clock, stages)
+        self._room = room
+        ends = {self._end(stage) for stage in stages if stage}
+        self._counter = fastest_counter(ends) if room is None else BinaryCounter(ends)
+        self._packed = self._flag("packed", self._is_packed)
+        self._carries = self._flag("carries", lambda stage: isinstance(stage.rule, CarryCount))
+        self._starts_odd = self._flag(
+            "starts_odd", lambda stage: 1 - cap(stage) % 2 if self._is_packed(stage) else None
+        )
+
+    @property
+    def width(self) -> int:
+        return self._counter.width
+
+    def _is_packed(self, stage: Stage) -> bool:
+        return self._room is not None and stage.kept_after + bits_for(cap(stage)) > self._room
+
+    def _end(self, stage: Stage) -> int:
+        return cap(stage) // 2 if self._is_packed(stage) else cap(stage) - 1
+
+    def attach_head(self, head: Value) -> None:
+        self._head = head
+
+    def step(self, count: list[Value], strobes: Strobes) -> Effect:
+        m, counter, opening, head = self._m, self._counter, strobes.opening, self._head
+        low = count[: self.width]
+        hit = self._hit(strobes, counted)
+        ends = self._values(self._end)
+        at_end = wire(m, "count_at_end", counter.at_end("cap", low, ends, self._clock.by_block))
+        single = self._flag("single", lambda stage: cap(stage) == 1)
+        reached = wire(m, "reached", all_of(hit, choose(opening, single, at_end)))
+
+        odd = choose(opening, self._starts_odd, all_of(head, invert(at_end)))
+        moves = wire(m, "count_moves", all_of(hit, choose(self._packed, odd, HIGH)))
+        start = counter.code_bits(0)
+        opened = choose_bits(moves, counter.code_bits(1), start)
+        stepped = choose_bits(moves, counter.step(m, "next_count", low), low)
+        reloads = wire(m, "count_reloads", all_of(reached, self._carries))
+        next_low = choose_bits(reloads, start, choose_bits(opening, opened, stepped))
+
+        closing = all_of(strobes.take, self._clock.last)
+        counting = choose(at_end, any_of(head, hit), all_of(invert(closing), parity(head, hit)))
+        self.next_head = choose(
+            self._packed,
+            choose(opening, parity(self._starts_odd, hit), counting),
+            any_of(all_of(head, invert(opening)), reached),
+        )
+
+        def column(stage: Stage) -> int | None:
+            return stage.rule.column if isinstance(stage.rule, CarryCount) else None
+
+        return Effect(next_low, self._fold(reloads, column))
+
+    def decode(self, count: list[Value]) -> DecodedCount:
+        m, head = self._m, self._head
+        if self._room is None:
+            low = count[: self.width]
+        else:
+            low = self._own_bits(count, lambda stage: self._end(stage).bit_length())
+        position = self._counter.position(m, low)
+        within = wire(m, "within", position <= self._number("count_end", self._end))
+        doubled = wire(m, "doubled", 2 * position + head)
+        full = wire(m, "full", all_of(head, invert(self._carries)))
+        valid = choose(self._packed, within & (doubled >= self._starts_odd), full | within)
+        value = choose(
+            self._packed,
+            (doubled - self._starts_odd).as_unsigned(),
+            choose(full, self._number("cap", cap), position),
+        )
+        unopened = self._clock.unopened
+        return DecodedCount(any_of(unopened, valid), choose(unopened, LOW, value))
