@@ -1,0 +1,105 @@
+"""The error budget: what each block adds to a loss, and what more observations there would save."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from .. import fields
+from ..errors import LimitError
+from ..experiment import Experiment
+from ..factors import Factors
+from ..noise import Noise
+from ..progress import progress
+from ..schedule import Block
+from .closed_form import ClosedForm
+from .exact import to_fraction
+from .losses import loss_events
+from .routes import check_exact_size
+from .true_noise import NoiseValue, block_noises
+
+_NOISELESS = Noise(Fraction(0), Fraction(0))
+
+
+@dataclass(frozen=True)
+class BlockBudget:
+    """How far the loss falls if this block alone is noiseless, and if it is lengthened.
+
+    A block is lengthened by two observations or, if it has a lead and no cap, by a lead of one
+    more. `gain` is None if its dependent group would then be too large.
+    """
+
+    caused: Fraction
+    gain: Fraction | None
+
+
+@dataclass(frozen=True)
+class ErrorBudget:
+    loss: str
+    total: Fraction
+    blocks: tuple[BlockBudget, ...]
+
+    @property
+    def best(self) -> list[int]:
+        """The blocks where lengthening helps most; none if it helps nowhere."""
+        most = max(gain for gain in {0, *(block.gain or 0 for block in self.blocks)})
+        return [index for index, block in enumerate(self.blocks) if most and block.gain == most]
+
+
+def error_budget(
+    experiment: Experiment, loss: str | None = None, *, true_noise: NoiseValue | None = None
+) -> ErrorBudget:
+    """For `hamming`, or `any_diagnosis` without queries, unless another loss is named."""
+    factors = Factors(experiment)
+    keys = [*loss_events(experiment), "mechanism"]
+    key = fields.member(loss or keys[0], "loss", keys, "a loss of this experiment")
+    noises = block_noises(experiment, true_noise)
+    check_exact_size(experiment, noises)
+    form = ClosedForm(factors, noises)
+    columns = form.wiring.of(key)[0]
+    try:
+        clauses = form.clauses(key)
+        total = to_fraction(clauses.loss)
+    except LimitError as error:
+        raise LimitError(f"{key} has no error budget: {error}; name another loss") from None
+
+    blocks = [BlockBudget(Fraction(0), Fraction(0))] * len(noises)
+    alike: dict[object, BlockBudget] = {}
+    for at, place in enumerate(
+        progress([one for one in columns if one < len(factors.groups)], "blocks")
+    ):
+
+        def saving(other: ClosedForm, at: int = at, place: int = place) -> Fraction:
+            source = other.source(key, place, columns[place])
+            return to_fraction(clauses.saving(at, source.averaged()))
+
+        group = factors.groups[place]
+        for index in group.blocks:
+            block = experiment.schedule[index]
+            # The links of an XOR chain are alike, and each would cost as much as the whole chain.
+            kind = (
+                index if group.dependent else (*columns[place], replace(block, context="", port=""))
+            )
+            if kind not in alike:
+                quiet = [*noises[:index], _NOISELESS, *noises[index + 1 :]]
+                try:
+                    gain = saving(ClosedForm(_with_block(factors, index, _longer(block)), noises))
+                except LimitError:
+                    gain = None
+                alike[kind] = BlockBudget(saving(ClosedForm(factors, quiet)), gain)
+            blocks[index] = alike[kind]
+    return ErrorBudget(key, total, tuple(blocks))
+
+
+def _longer(block: Block) -> Block:
+    if block.repeats:
+        return replace(block, repeats=block.repeats + 2)
+    return replace(block, lead=(block.lead or 0) + 1)
+
+
+def _with_block(factors: Factors, index: int, block: Block) -> Factors:
+    """A block's length changes no algebra, so the factors are copied and not found again."""
+    changed = copy(factors)
+    changed.experiment = copy(factors.experiment)
+    schedule = factors.experiment.schedule
+    changed.experiment.schedule = (*schedule[:index], block, *schedule[index + 1 :])
+    return changed

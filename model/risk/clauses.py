@@ -1,0 +1,94 @@
+"""A loss as a sum over events of a product over clauses: outputs that share sources."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from ..gf2 import connected_groups, set_bits
+from .block_errors import Exact
+from .exact import product, weighted_sum
+from .sources import Source
+from .trellis import all_right, by_output
+
+
+class Clause(NamedTuple):
+    """Outputs of one event that are independent of its others, and the places of their sources."""
+
+    outputs: int
+    members: tuple[int, ...]
+
+
+class Clauses:
+    """`events` counts how often each mask of outputs must be right."""
+
+    def __init__(self, sources: Sequence[Source], events: Counter[int]) -> None:
+        self.sources = sources
+        self.events = events
+        self._ratio = cache(mpq)  # Equal blocks give equal chances, and reducing one is slow.
+        places = by_output(sources)
+        self.of_event: dict[int, list[Clause]] = {}
+        for event in events:
+            members = sorted({place for output in set_bits(event) for place in places[output]})
+            supports = [sources[place].support & event for place in members]
+            self.of_event[event] = []
+            for group in connected_groups(supports):
+                outputs = 0
+                for at in group:
+                    outputs |= supports[at]
+                self.of_event[event].append(Clause(outputs, tuple(members[at] for at in group)))
+
+    @cached_property
+    def events_of(self) -> dict[Clause, list[int]]:
+        events = defaultdict(list)
+        for event, clauses in self.of_event.items():
+            for clause in clauses:
+                events[clause].append(event)
+        return events
+
+    @cached_property
+    def of_source(self) -> dict[int, list[Clause]]:
+        clauses = defaultdict(list)
+        for clause in self.events_of:
+            for place in clause.members:
+                clauses[place].append(clause)
+        return clauses
+
+    def chance(self, clause: Clause, changes: Mapping[int, Source]) -> Exact:
+        """That its outputs are all right, least over the cases, with some sources replaced."""
+        members = [changes.get(at, self.sources[at]) for at in clause.members]
+        return self._ratio(*all_right([source.within(clause.outputs) for source in members]))
+
+    @cached_property
+    def _chances(self) -> dict[Clause, Exact]:
+        return {clause: self.chance(clause, {}) for clause in self.events_of}
+
+    @cached_property
+    def _event_chances(self) -> dict[int, Exact]:
+        multiply = cache(product)
+        return {
+            event: multiply(tuple(self._chances[clause] for clause in clauses))
+            for event, clauses in self.of_event.items()
+        }
+
+    @cached_property
+    def loss(self) -> Exact:
+        """Where each source has one case."""
+        terms = ((self._event_chances[event], times) for event, times in self.events.items())
+        return 1 - weighted_sum(terms) / self.events.total()
+
+    def saving(self, place: int, replacement: Source) -> Exact:
+        """How far the loss falls if one source is replaced. Only its clauses are done again."""
+        terms = []
+        for clause in self.of_source[place]:
+            old, new = self._chances[clause], self.chance(clause, {place: replacement})
+            for event in self.events_of[clause]:
+                if old:
+                    change = self._event_chances[event] * (new / old - 1)
+                else:
+                    others = (one for one in self.of_event[event] if one != clause)
+                    change = new * product(self._chances[one] for one in others)
+                terms.append((change, self.events[event]))
+        return weighted_sum(terms) / self.events.total()

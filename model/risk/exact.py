@@ -1,0 +1,73 @@
+"""Arithmetic on very long rationals, and their text."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from numbers import Rational
+from operator import mul
+from typing import Any, NamedTuple, TypeVar
+
+import gmpy2
+from gmpy2 import mpfr, mpq, mpz
+
+from .block_errors import Exact
+
+Item = TypeVar("Item")
+
+MAX_EXACT_BITS = 1 << 26
+
+
+def fold_in_pairs(combine: Callable[[Item, Item], Item], items: list[Item]) -> Item:
+    """Like `reduce`, but with operands of like size, which is far faster for long numbers."""
+    while len(items) > 1:
+        odd_one = items[len(items) & ~1 :]
+        items = [*map(combine, items[::2], items[1::2]), *odd_one]
+    return items[0]
+
+
+def product(values: Iterable[Exact]) -> Exact:
+    """Equal factors become a power, which needs no reduction to lowest terms."""
+    powers = [value**times for value, times in Counter(values).items()]
+    return fold_in_pairs(mul, powers or [mpq(1)])
+
+
+def weighted_sum(terms: Iterable[tuple[Exact, int]]) -> Exact:
+    weights: Counter[Exact] = Counter()
+    for value, weight in terms:
+        weights[value] += weight
+    return sum((value * weight for value, weight in weights.items()), mpq(0))
+
+
+class _LowestTerms(NamedTuple):
+    numerator: int
+    denominator: int
+
+
+Rational.register(_LowestTerms)
+
+
+def to_fraction(value: Exact) -> Fraction:
+    """`Fraction` trusts a Rational to be in lowest terms, and so skips its quadratic gcd."""
+    terms: Any = _LowestTerms(int(value.numerator), int(value.denominator))
+    return Fraction(terms)
+
+
+def _rounded(value: Fraction) -> mpfr:
+    return mpfr(mpz(value.numerator), 128) / mpfr(mpz(value.denominator), 128)
+
+
+def log10(value: Fraction) -> float | None:
+    """None for 0."""
+    return float(gmpy2.log10(_rounded(value))) if value else None
+
+
+def decimal_text(value: Fraction, digits: int = 9) -> str:
+    """So many significant digits at any magnitude: 0.104, or 1e-2000."""
+    with gmpy2.context(precision=128):
+        return format(_rounded(value), f".{digits}g").removesuffix(".0")
+
+
+def exact_text(value: Fraction) -> str:
+    """As `str`, but fast and with no limit on the digits."""
+    numerator = mpz(value.numerator).digits()
+    return f"{numerator}/{mpz(value.denominator)}" if value.denominator > 1 else str(numerator)

@@ -1,0 +1,90 @@
+"""Independent sources of wrong outputs: a block, a dependent group or an unobserved unknown."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import gmpy2
+from gmpy2 import mpz
+
+from .block_errors import Exact
+from .exact import fold_in_pairs
+
+# By the mask of outputs that are flipped, an integer weight.
+Law = dict[int, Any]
+
+
+class Source(NamedTuple):
+    """One law for each equally likely case of the truth. A weight over `scale` is a chance."""
+
+    support: int
+    scale: mpz
+    laws: Sequence[Law]
+
+    @classmethod
+    def flipping(cls, column: int, chances: Iterable[Exact]) -> "Source":
+        """A source that flips a whole column of outputs, in each case with its own chance."""
+        cases = list(chances)
+        if all(chance == cases[0] for chance in cases[1:]):
+            del cases[1:]
+        scale = gmpy2.lcm(*{chance.denominator for chance in cases})
+        weights = [chance.numerator * (scale // chance.denominator) for chance in cases]
+        return cls(column, scale, [{0: scale - weight, column: weight} for weight in weights])
+
+    @property
+    def one_column(self) -> bool:
+        return all(flips in (0, self.support) for law in self.laws for flips in law)
+
+    @property
+    def biases(self) -> list[mpz]:
+        """For each case, the weight of flipping nothing less that of flipping something."""
+        return [2 * law.get(0, 0) - self.scale for law in self.laws]
+
+    def averaged(self) -> "Source":
+        if len(self.laws) == 1:
+            return self
+        entries = (entry for law in self.laws for entry in law.items())
+        return Source(self.support, self.scale * len(self.laws), [gather(entries)])
+
+    def within(self, outputs: int) -> "Source":
+        if self.support & outputs == self.support:
+            return self
+        laws = [gather((flips & outputs, w) for flips, w in law.items()) for law in self.laws]
+        return Source(self.support & outputs, self.scale, laws)
+
+
+def gather(entries: Iterable[tuple[int, Any]]) -> Law:
+    """Sum the weights of equal masks."""
+    law: Law = {}
+    for flips, weight in entries:
+        law[flips] = law[flips] + weight if flips in law else weight
+    return law
+
+
+def in_series(sources: Iterable[Source]) -> list[Source]:
+    """Merge the sources that flip the same one column: their biases multiply.
+
+    A loss is linear in that product, so of its cases only the least and the greatest are kept.
+    Average the sources first if their mean is wanted.
+    """
+    merged: dict[int, list[Source]] = defaultdict(list)
+    for place, source in enumerate(sources):
+        merged[source.support if source.one_column else ~place].append(source)
+    return [
+        members[0] if column < 0 or len(members) == len(members[0].laws) == 1 else _merge(members)
+        for column, members in merged.items()
+    ]
+
+
+def _merge(sources: Sequence[Source]) -> Source:
+    def times(left: tuple[mpz, list[mpz]], right: tuple[mpz, list[mpz]]) -> tuple[mpz, list[mpz]]:
+        return left[0] * right[0], _extremes([a * b for a in left[1] for b in right[1]])
+
+    scale, biases = fold_in_pairs(times, [(one.scale, _extremes(one.biases)) for one in sources])
+    column = sources[0].support
+    laws = [{0: (scale + bias) // 2, column: (scale - bias) // 2} for bias in biases]
+    return Source(column, scale, laws)
+
+
+def _extremes(values: list[mpz]) -> list[mpz]:
+    return values if len(values) == 1 else sorted({min(values), max(values)})

@@ -1,0 +1,97 @@
+"""The noise that the probes really have, which may differ from what the controller was made for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import fields
+from ..errors import InputError
+from ..experiment import Experiment, Number
+from ..noise import Noise
+
+NoiseValue = Number | Noise | Mapping[str, Number]
+
+
+def parse_rates(value: NoiseValue, field: str) -> Noise:
+    """One flip rate or a table of both. Unlike declared noise, these may reach or pass 1/2."""
+    keys = ("zero_to_one", "one_to_zero")
+    rates = vars(value) if isinstance(value, Noise) else value
+    if not isinstance(rates, Mapping):
+        return Noise(*[fields.probability(rates, field)] * 2)
+    fields.check_keys(fields.table(rates, field), field, keys)
+    return Noise(*(fields.probability(rates[key], f"{field}.{key}") for key in keys))
+
+
+@dataclass(frozen=True, init=False)
+class Bursts:
+    """Gilbert-Elliott noise: a hidden state, good or bad, sets each observation's noise.
+
+    After each observation a good state turns bad with chance `enter`, and a bad one good with
+    chance `leave`. A run starts in the stationary distribution. `bad` is the noise in a burst;
+    outside one it is the true noise, by default the declared one.
+    """
+
+    enter: Fraction
+    leave: Fraction
+    bad: Noise
+
+    def __init__(self, enter: Number, leave: Number, bad: NoiseValue = "1/2") -> None:
+        vars(self).update(
+            enter=fields.probability(enter, "bursts.enter"),
+            leave=fields.probability(leave, "bursts.leave"),
+            bad=parse_rates(bad, "bursts.bad"),
+        )
+        if not self.enter + self.leave:
+            raise InputError("bursts: with enter and leave both 0 no state comes first; raise one")
+
+    @property
+    def share(self) -> Fraction:
+        """Of the observations, in the long run, that fall in a burst."""
+        return self.enter / (self.enter + self.leave)
+
+
+def block_noises(experiment: Experiment, true_noise: NoiseValue | None) -> list[Noise]:
+    actual = None if true_noise is None else parse_rates(true_noise, "true_noise")
+    return [actual or block.noise for block in experiment.schedule]
+
+
+def read_weights(noise: Noise) -> tuple[NDArray[Any], int]:
+    """Integer weights by true value and observation, and the scale that makes them chances."""
+    return _scaled(noise.zero_to_one, noise.one_to_zero)
+
+
+def _scaled(rise: Fraction, fall: Fraction) -> tuple[NDArray[Any], int]:
+    scale = lcm(rise.denominator, fall.denominator)
+    rises, falls = int(rise * scale), int(fall * scale)
+    return np.array([[scale - rises, rises], [falls, scale - falls]], object), scale
+
+
+class Line(NamedTuple):
+    """One observation's integer weights by true value, observation, hidden state and next one."""
+
+    weights: NDArray[Any]
+    scale: int
+
+    @classmethod
+    def of(cls, noise: Noise, bursts: Bursts | None) -> "Line":
+        good, good_scale = read_weights(noise)
+        if bursts is None:
+            return cls(good[:, :, None, None], good_scale)
+        bad, bad_scale = read_weights(bursts.bad)
+        moves, move_scale = _scaled(bursts.enter, bursts.leave)
+        scale = lcm(good_scale, bad_scale)
+        reads = np.stack([good * (scale // good_scale), bad * (scale // bad_scale)], axis=2)
+        return cls(reads[..., None] * moves, scale * move_scale)
+
+
+def first_weights(bursts: Bursts | None) -> NDArray[Any]:
+    """Integer weights of the hidden states at the first observation."""
+    if bursts is None:
+        return np.array([1], object)
+    bad, scale = bursts.share.as_integer_ratio()
+    return np.array([scale - bad, bad], object)
