@@ -4,8 +4,12 @@ from .adaptive import identify
 from .automata import automata_table, cheapest_rows, neighbourhood_decisions, survey_automata
 from .choice import best_query, score
 from .comparison import compare_choosers
+from .controllers import find_difference
 from .cover import cheapest_cover
+from .identifiability import check_schedule
 from .pairs import cheapest_suite, cheapest_witness, pair_profile
+from .probes import design_suite
+from .separation import fewest_repeats, separate
 from .table import OutcomeTable
 
 __all__ = [
@@ -16,10 +20,15 @@ __all__ = [
     "cheapest_rows",
     "cheapest_suite",
     "cheapest_witness",
+    "check_schedule",
     "compare_choosers",
+    "design_suite",
+    "fewest_repeats",
+    "find_difference",
     "identify",
     "neighbourhood_decisions",
     "pair_profile",
     "score",
+    "separate",
     "survey_automata",
 ]

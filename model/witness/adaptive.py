@@ -88,7 +88,7 @@ def identify(
             return unasked[0] if confirm and len(alive) else None
         if objective == "random":
             return chance.choice(unasked)
-        labels = first_alike(table.labels[np.ix_(unasked, alive)])
+        labels = first_alike(table.labels[np.array(unasked)[:, None], alive])
         useful = np.flatnonzero(labels.any(axis=1))
         if not len(useful):
             return None

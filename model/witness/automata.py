@@ -52,6 +52,20 @@ def automata_table(rows: Sequence[str], rules: Iterable[int] = ALL_RULES) -> Out
     return OutcomeTable(_read_rules(rules), rows, _successor, lambda row: row.count("1"))
 
 
+def every_row_table(width: int, rules: Iterable[int] = ALL_RULES) -> OutcomeTable[int, str]:
+    """Rules against all rows of a small width. An outcome is the next row, as a number."""
+    _check_width(width, MAX_EXHAUSTIVE_WIDTH, " where every row is listed")
+    rules = _read_rules(rules)
+    rows, family = np.arange(1 << width), np.array(rules, np.uint16)
+    cells = [(rows >> place & 1).astype(np.uint16)[:, None] for place in range(width)]
+    successors = np.zeros((len(rows), len(rules)), np.uint16)
+    for place in range(width):
+        seen = cells[(place + 1) % width] << 2 | cells[place] << 1 | cells[place - 1]
+        successors |= (family >> seen & 1) << place
+    names = [f"{row:0{width}b}" for row in range(1 << width)]
+    return OutcomeTable(rules, names, successors, lambda row: row.count("1"))
+
+
 def cheapest_rows(width: int) -> list[str]:
     """The cheapest row of each coverage: all that a search over rows of this width needs."""
     _check_width(width, MAX_WIDTH, "")
@@ -78,8 +92,8 @@ def survey_automata(
         _check_width(width, MAX_WIDTH, "")
         table, standing_for = _by_coverage(width, family)
     elif method == "exhaustive":
-        _check_width(width, MAX_EXHAUSTIVE_WIDTH, " for an exhaustive search; count by coverage")
-        table, standing_for = _by_row(width, family)
+        table = every_row_table(width, family)
+        standing_for = [{cost: 1} for cost in table.weights]
     else:
         raise InputError(f"the method is {method!r}; choose coverage or exhaustive")
 
@@ -107,30 +121,19 @@ def survey_automata(
     )
 
 
-# A table, and for each of its queries the number of rows that it stands for, by their cost.
-_Census = tuple[OutcomeTable[int, str], list[dict[int, int]]]
+def _by_coverage(
+    width: int, rules: list[int]
+) -> tuple[OutcomeTable[int, str], list[dict[int, int]]]:
+    """A query for each coverage, and the number of rows that it stands for, by their cost.
 
-
-def _by_coverage(width: int, rules: list[int]) -> _Census:
-    """A row shows exactly the bits of the rule that its coverage selects."""
+    A row shows exactly the bits of the rule that its coverage selects.
+    """
     counts = count_rows(width)
     rows = _cheapest_rows(width, counts)
     coverages = [coverage_of(row) for row in rows]
     shown = np.array(coverages)[:, None] & np.array(rules)
     table = OutcomeTable(rules, rows, shown, [row.count("1") for row in rows])
     return table, [{cost: n for cost, n in enumerate(counts[each]) if n} for each in coverages]
-
-
-def _by_row(width: int, rules: list[int]) -> _Census:
-    rows, family = np.arange(1 << width), np.array(rules, np.uint16)
-    cells = [(rows >> place & 1).astype(np.uint16)[:, None] for place in range(width)]
-    successors = np.zeros((len(rows), len(rules)), np.uint16)
-    for place in range(width):
-        seen = cells[(place + 1) % width] << 2 | cells[place] << 1 | cells[place - 1]
-        successors |= (family >> seen & 1) << place
-    names = [f"{row:0{width}b}" for row in range(1 << width)]
-    costs = [name.count("1") for name in names]
-    return OutcomeTable(rules, names, successors, costs), [{cost: 1} for cost in costs]
 
 
 def _cheapest_rows(width: int, counts: Mapping[int, list[int]]) -> list[str]:

@@ -123,19 +123,21 @@ def _without_supersets(sets: Matrix, order: list[int]) -> list[int]:
     return [*kept, *left.tolist()]
 
 
-def greedy_rule(weights: Sequence[int]) -> Callable[[NDArray[np.integer]], int]:
-    """A function from each query's gain to the query that gains the most for its weight."""
+def greedy_order(weights: Sequence[int]) -> Callable[[NDArray[np.integer]], NDArray[np.intp]]:
+    """A function from each query's gain to the queries, the most gain for its weight first."""
     dearest = max(weights) or 1  # Exact weights can be too large for a float; their ratios are not.
     prices = np.array([weight / dearest for weight in weights])
-    return lambda gains: int(np.where(gains > 0, prices / np.maximum(gains, 1), np.inf).argmin())
+    return lambda gains: np.argsort(
+        np.where(gains > 0, prices / np.maximum(gains, 1), np.inf), kind="stable"
+    )
 
 
 def _greedy(matrix: Matrix, weights: Sequence[int]) -> list[int]:
-    best_buy = greedy_rule(weights)
+    by_value = greedy_order(weights)
     gains, is_open = matrix.sum(axis=1), np.ones(matrix.shape[1], bool)
     chosen = []
     while is_open.any():
-        query = best_buy(gains)
+        query = int(by_value(gains)[0])
         chosen.append(query)
         gains -= matrix[:, matrix[query] & is_open].sum(axis=1)
         is_open &= ~matrix[query]

@@ -8,8 +8,6 @@ cells and whose edges are the neighbourhoods.
 from functools import cache
 from typing import Any
 
-from gmpy2 import mpz, unpack
-
 NEIGHBOURHOODS = range(8)
 _NODES = range(4)
 _Matrix = list[list[Any]]
@@ -36,6 +34,8 @@ def _coverages() -> list[int]:
 
 def count_rows(width: int) -> dict[int, list[int]]:
     """For each coverage that occurs, how many rows have exactly it, by their number of ones."""
+    from gmpy2 import mpz, unpack  # Late: the other families start without it.
+
     # Polynomials in "a one was written" are packed into integers, a count in every `digit` bits.
     digit = width + 1
     exactly: dict[int, Any] = {}
@@ -54,7 +54,7 @@ def count_rows(width: int) -> dict[int, list[int]]:
 
 def _closed_walks(step: _Matrix, length: int) -> Any:
     """The trace of a power. The last and largest product needs only its diagonal."""
-    half: _Matrix = [[mpz(a == b) for b in _NODES] for a in _NODES]
+    half: _Matrix = [[int(a == b) for b in _NODES] for a in _NODES]
     for bit in f"{length // 2:b}":
         half = _times(half, half)
         if bit == "1":

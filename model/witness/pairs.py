@@ -9,14 +9,18 @@ from typing import Generic
 
 import numpy as np
 
+from ..progress import progress
 from .choice import Objective
-from .cover import greedy_rule, select_cover
+from .cover import greedy_order, select_cover
 from .solver import DEFAULT_TIME_LIMIT, check_time_limit, seconds_until, total
 from .table import Candidate, Indices, OutcomeTable, Query, class_sizes, first_alike
 
 _PAIRS_A_ROUND = 40_000
 _CELLS_A_ROUND = 1 << 22
+_GREEDY_CELLS = 1 << 24
+# Rounds that may run after the time limit, on a table that is small enough.
 _FREE_ROUNDS = 8
+_SMALL_TABLE = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -68,12 +72,13 @@ def pair_profile(table: OutcomeTable[Candidate, Query]) -> PairProfile:
     together = _joint_partition(table.labels[:0])
     left = int(_pairs_left(together)[0])
     profile: Counter[Fraction] = Counter()
-    for place, *_ in table.equivalent_places:
+    inseparable = int(_pairs_left(_joint_partition(table.labels))[0])
+    for place, *_ in progress(table.equivalent_places, "queries"):
         together = _refine(together, table.labels[[place]])
         if split := left - int(_pairs_left(together)[0]):
             profile[table.costs[place]] += split
             left -= split
-        if not left:
+        if left == inseparable:
             break
     return PairProfile(dict(profile), left)
 
@@ -98,7 +103,8 @@ def cheapest_suite(
     chosen: list[int] = []
     separates = np.zeros((len(places), 0), bool)
     batch = min(_PAIRS_A_ROUND, max(16, _CELLS_A_ROUND // len(places)))
-    while bound < total(weights, best) and (rounds < _FREE_ROUNDS or seconds_until(deadline)):
+    free_rounds = _FREE_ROUNDS * (labels.size < _SMALL_TABLE)
+    while bound < total(weights, best) and (rounds < free_rounds or seconds_until(deadline)):
         first, second = _pairs_within(_joint_partition(labels[chosen])[0], batch)
         if not len(first):
             break
@@ -149,9 +155,17 @@ def _pairs_within(together: Indices, enough: int) -> tuple[Indices, Indices]:
 def _complete(labels: Indices, weights: Sequence[int], chosen: list[int]) -> list[int]:
     """Add the queries that split the most pairs for their cost, until no pair is left."""
     chosen, together = list(chosen), _joint_partition(labels[chosen])
-    best_buy = greedy_rule(weights)
+    by_value = greedy_order(weights)
+    rankings = max(1, _GREEDY_CELLS // labels.size)
     while left := _pairs_left(together)[0]:
-        refined = _refine(together, labels)
-        chosen.append(best_buy(left - _pairs_left(refined)))
-        together = refined[chosen[-1:]]
+        ranked = by_value(left - _pairs_left(_refine(together, labels))).tolist()
+        rankings -= 1
+        # When ranking afresh gets too dear, the last ranking has to do for the rest.
+        for row in ranked[:1] if rankings else ranked:
+            together = _refine(together, labels[[row]])
+            before, left = left, _pairs_left(together)[0]
+            if left < before:
+                chosen.append(row)
+            if not left:
+                break
     return chosen

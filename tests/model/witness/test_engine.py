@@ -99,9 +99,11 @@ def test_query_classes_and_pair_witnesses_match_brute_force():
         assert pair_profile(table).pairs_by_cost == profile
 
 
-@pytest.mark.parametrize("pairs_a_round", [2, 1000])
-def test_suites_match_brute_force(pairs_a_round, monkeypatch):
-    monkeypatch.setattr(pairs, "_PAIRS_A_ROUND", pairs_a_round)
+@pytest.mark.parametrize("as_if_large", [False, True])
+def test_suites_match_brute_force(as_if_large, monkeypatch):
+    if as_if_large:
+        monkeypatch.setattr(pairs, "_PAIRS_A_ROUND", 2)
+        monkeypatch.setattr(pairs, "_GREEDY_CELLS", 0)
     for seed in range(80):
         table, rows, costs, _ = random_problem(seed)
 

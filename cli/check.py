@@ -1,0 +1,111 @@
+"""`tallygate check`: ranks, identifiability and the limits."""
+
+import argparse
+
+from ..model import experiment as experiment_limits
+from ..model import group_decisions, schedule, system
+from ..model.experiment import Experiment
+from ..model.factors import Factors
+from ..model.fields import show
+from ..model.witness.identifiability import Identifiability, OpenTarget, check_schedule
+from ..model.witness.probes import NoSuite, ProbeSuite, describe_mechanism, design_suite
+from .experiment_arguments import add_experiment_arguments, load_experiment
+from .output import add_json_argument, print_json, print_table
+from .witness.probe_output import mechanism_json, print_suite, suite_json
+
+LIMITS = {
+    "unknowns": system.MAX_UNKNOWNS,
+    "blocks": schedule.MAX_BLOCKS,
+    "repeats": schedule.MAX_REPEATS,
+    "probes": system.MAX_PROBES,
+    "channels": experiment_limits.MAX_CHANNELS,
+    "entries_in_a_dependent_group": group_decisions.MAX_GROUP_SIZE,
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    add_json_argument(parser)
+    limits = ", ".join(f"{limit:,} {name.replace('_', ' ')}" for name, limit in LIMITS.items())
+    parser.epilog = f"Exit status 1 if a target is not determined. Limits: {limits}."
+
+
+def run(arguments: argparse.Namespace) -> int:
+    experiment = load_experiment(arguments)
+    found = check_schedule(experiment)
+    mend: ProbeSuite | NoSuite | None = None
+    if found.undetermined:
+        try:
+            mend = design_suite(experiment, extend=True, time_limit=0)
+        except NoSuite as hopeless:
+            mend = hopeless
+    else:
+        _refuse_if_it_has_no_controller(experiment)
+    (_print_json if arguments.json else _print_text)(experiment, found, mend)
+    return 1 if found.undetermined else 0
+
+
+def _refuse_if_it_has_no_controller(experiment: Experiment) -> None:
+    factors = Factors(experiment)
+    for group in factors.groups:
+        if group.dependent and group.parts:
+            group_decisions.check_group_size(factors, group)
+
+
+def _print_json(
+    experiment: Experiment, found: Identifiability, mend: ProbeSuite | NoSuite | None
+) -> None:
+    def target_json(one: OpenTarget | None) -> object:
+        return one and {
+            "label": one.label,
+            "target": experiment.spell(one.target),
+            "mechanisms": [mechanism_json(experiment, each) for each in one.mechanisms],
+        }
+
+    print_json(
+        {
+            "rank": found.rank,
+            "identifiable": found.identifiable,
+            "accepted": not found.undetermined,
+            "unknowns": len(experiment.unknowns),
+            "blocks": len(experiment.schedule),
+            "target_rank": found.target_rank,
+            "undetermined": target_json(found.undetermined),
+            "assumed": target_json(found.assumed),
+            "add": suite_json(mend) if isinstance(mend, ProbeSuite) else None,
+            "limits": LIMITS,
+        }
+    )
+
+
+def _print_text(
+    experiment: Experiment, found: Identifiability, mend: ProbeSuite | NoSuite | None
+) -> None:
+    print_table(
+        [
+            ("experiment", experiment.name),
+            ("unknowns", len(experiment.unknowns)),
+            ("blocks", len(experiment.schedule)),
+            ("rank of the schedule", found.rank),
+            ("rank of the targets", found.target_rank),
+            ("identifiable", "yes" if found.identifiable else "no"),
+        ]
+    )
+    if target := found.undetermined or found.assumed:
+        print(
+            f"\nThe schedule cannot determine {target.label}, "
+            f"{show(experiment.spell(target.target))}.\n"
+            "It differs between these mechanisms, which look alike in every block:"
+        )
+        for mechanism in target.mechanisms:
+            print(f"  {describe_mechanism(experiment, mechanism)}")
+    if found.assumed:
+        policies = ", ".join(f"{name}: {policy}" for name, policy in experiment.unobserved.items())
+        print(f"Accepted, because [unobserved] fills in what is missing ({policies}).")
+    elif isinstance(mend, NoSuite):
+        print(f"\nA longer schedule cannot mend it: {mend}.")
+    elif mend:
+        print("\nAdd these probes:")
+        print_suite(mend)
+        search = "" if mend.proved_cheapest else "searches longer, and "
+        print(f"`tallygate witness suite --extend` {search}writes the mended experiment.")

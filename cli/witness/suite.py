@@ -1,0 +1,54 @@
+"""`tallygate witness suite`: from a system to a schedule."""
+
+import argparse
+
+from ...model import fields
+from ...model.errors import InputError
+from ...model.schedule import MAX_REPEATS
+from ...model.witness.probes import design_suite
+from ...model.witness.solver import DEFAULT_TIME_LIMIT
+from ..experiment_arguments import add_experiment_arguments, load_experiment
+from ..output import add_json_argument, add_output_argument, print_json
+from .probe_output import print_suite, suite_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    parser.add_argument(
+        "--extend", action="store_true", help="keep the schedule, and add the cheapest probes"
+    )
+    parser.add_argument("--repeats", type=int, default=3, help="of each new block (default 3)")
+    parser.add_argument(
+        "--time-limit",
+        type=float,
+        default=DEFAULT_TIME_LIMIT,
+        metavar="SECONDS",
+        help="for the solver, where one is needed; 0 does without it (default %(default)g)",
+    )
+    add_output_argument(parser)
+    add_json_argument(parser)
+    parser.epilog = "Writes the designed experiment to DIR/NAME_suite.toml."
+
+
+def run(arguments: argparse.Namespace) -> None:
+    fields.count(arguments.repeats, "--repeats", MAX_REPEATS)
+    experiment = load_experiment(arguments)
+    path = arguments.output / f"{experiment.name}_suite.toml"
+    if arguments.experiment and path.exists() and path.samefile(arguments.experiment):
+        raise InputError(f"{path}: the design would overwrite its own input; give another -o")
+    suite = design_suite(experiment, extend=arguments.extend, time_limit=arguments.time_limit)
+    unwritten = None
+    if not suite.probes and not suite.kept:
+        unwritten = "no target needs a probe"
+    elif any(probe.noise is None for probe in suite.probes):
+        unwritten = 'a schedule needs the noise; add a line such as noise = "1/5" at the top'
+    else:
+        suite.designed(arguments.repeats).save(path)
+    if arguments.json:
+        file = None if unwritten else str(path)
+        print_json(suite_json(suite) | {"unobserved": suite.unobserved, "file": file})
+        return
+    print_suite(suite)
+    if suite.unobserved:
+        print(f"Left to [unobserved]: {', '.join(suite.unobserved)}.")
+    print(f"No file is written: {unwritten}." if unwritten else f"Wrote {path}")

@@ -1,0 +1,117 @@
+"""Telling two mechanisms apart: the cheapest probe, and how often to read it through noise."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from .. import fields
+from ..errors import InputError, LimitError
+from ..experiment import Experiment, Number
+from ..gf2 import dot
+from ..noise import Noise
+from .amounts import exact
+from .choice import Objective
+from .probes import PricedProbe, all_probes, block_rows, noise_of
+
+MAX_WITNESS_REPEATS = 250_000
+_MAX_ERROR_BITS = 1 << 22
+
+Mechanism = int | Iterable[str]
+"""The unknowns that are 1, or an integer whose bit i is unknown i."""
+
+
+@dataclass(frozen=True)
+class Vote:
+    """Read `repeats` times, and take `threshold` ones or more for a true 1.
+
+    `error` is the mean over the two mechanisms, and `worst_error` the larger.
+    """
+
+    repeats: int
+    threshold: int
+    error: Fraction
+    worst_error: Fraction
+
+
+@dataclass(frozen=True)
+class Separation:
+    """The blocks of the schedule that separate two mechanisms, and the cheapest probe that does."""
+
+    mechanisms: tuple[int, int]
+    blocks: tuple[int, ...]
+    probe: PricedProbe | None
+    vote: Vote | None
+    objective: Objective = "identification"
+
+
+def separate(
+    experiment: Experiment, first: Mechanism, second: Mechanism, error: Number | None = None
+) -> Separation:
+    """With an `error` budget, the probe is the one whose fewest repeats cost the least."""
+    pair = _read_mechanism(experiment, first), _read_mechanism(experiment, second)
+    budget = None if error is None else _read_budget(error)
+    difference = pair[0] ^ pair[1]
+    rows = block_rows(experiment, experiment.schedule)
+    blocks = tuple(index for index, row in enumerate(rows) if dot(row, difference))
+    probes = [probe for probe in all_probes(experiment) if dot(probe.reading.row, difference)]
+    if budget is None or not probes:
+        return Separation(pair, blocks, min(probes, key=lambda one: one.cost, default=None), None)
+    votes = {noise: fewest_repeats(noise, budget) for noise in set(map(noise_of, probes))}
+    probe = min(probes, key=lambda one: one.cost * votes[noise_of(one)].repeats)
+    return Separation(pair, blocks, probe, votes[noise_of(probe)])
+
+
+def fewest_repeats(noise: Number | Noise, error: Number) -> Vote:
+    """The fewest observations of one probe whose Bayes decision errs at most `error`."""
+    from gmpy2 import log
+
+    from ..risk.block_errors import vote_errors  # Late: `check` starts without it.
+
+    rates, budget = Noise.parse(noise), _read_budget(error)
+    bits = max(rate.denominator.bit_length() for rate in vars(rates).values())
+    limit = min(MAX_WITNESS_REPEATS, _MAX_ERROR_BITS // bits)
+
+    def mean_error(repeats: int) -> Any:
+        return vote_errors(rates, repeats).mean
+
+    # Another observation never harms a Bayes decision, so the error only falls.
+    too_few, repeats = 0, 1
+    while mean_error(repeats) > budget:
+        if repeats == limit:
+            raise LimitError(
+                f"at noise {rates} that error takes more than the limit of {limit:,} repeats; "
+                "allow a larger error"
+            )
+        too_few, repeats = repeats, min(2 * repeats, limit)
+    while repeats - too_few > 1:
+        # Its logarithm falls almost in a line, so a few exact sums do the work of a bisection.
+        high, low = mean_error(too_few), mean_error(repeats)
+        share = log(high / budget) / log(high / low) if log(high / low) else 0.5
+        guess = too_few + 1 + math.floor(share * (repeats - too_few - 2))
+        too_few, repeats = (guess, repeats) if mean_error(guess) > budget else (too_few, guess)
+    errors = vote_errors(rates, repeats)
+    mean, worst = (
+        Fraction(*map(int, one.as_integer_ratio())) for one in (errors.mean, max(errors))
+    )
+    return Vote(repeats, rates.vote(repeats)[1], mean, worst)
+
+
+def _read_budget(error: Number) -> Fraction:
+    budget = exact(error, "the error budget")
+    if not 0 < budget < 1:
+        raise InputError(f"the error budget is {fields.show(error)}; it must lie between 0 and 1")
+    return budget
+
+
+def _read_mechanism(experiment: Experiment, mechanism: Mechanism) -> int:
+    count = len(experiment.unknowns)
+    if isinstance(mechanism, int):
+        if not 0 <= mechanism < 1 << count:
+            raise InputError(f"a mechanism is a number of at most {count} bits, one an unknown")
+        return mechanism
+    places = {name: place for place, name in enumerate(experiment.unknowns)}
+    names = [mechanism] if isinstance(mechanism, str) else mechanism
+    ones = {fields.member(name, "mechanism", places, "one of the unknowns") for name in names}
+    return sum(1 << places[name] for name in ones)

@@ -1,0 +1,105 @@
+"""Shrinking the search for the cheapest GF(2) rows whose span holds some targets.
+
+Everything is done in the coordinates of the greedy basis, cheapest row first. A basis row that
+lies in the targets' span belongs to some cheapest set, by exchange. Once those are taken the rest
+falls into parts that share no circuit, and only those parts need a search.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+from ..gf2 import Span, connected_groups, set_bits
+
+
+class Row(NamedTuple):
+    vector: int
+    place: int
+
+
+@dataclass
+class Part:
+    """Rows and independent targets. Coordinate i is `basis[i]`, a place, cheapest first."""
+
+    rows: list[Row]
+    targets: list[int]
+    basis: list[int]
+
+    @property
+    def size(self) -> int:
+        return len(self.rows) * (1 + len(self.targets) // 16 + len(self.basis) // 64)
+
+
+def _coordinates(rows: Iterable[Row]) -> tuple[Span, list[Row], list[int]]:
+    """The span, the rows as sums from its basis, and the places of that basis."""
+    span, sums = Span(), []
+    basis: list[int] = []
+    for vector, place in rows:
+        sums.append(Row(span.add(vector), place))
+        if span.rank > len(basis):
+            basis.append(place)
+    return span, sums, basis
+
+
+def support(vectors: Iterable[int]) -> int:
+    union = 0
+    for vector in vectors:
+        union |= vector
+    return union
+
+
+def needed(rows: Iterable[Row], targets: Sequence[int]) -> list[int]:
+    """The places that the targets use, of the first rows that are independent."""
+    span, _, basis = _coordinates(rows)
+    return [basis[bit] for bit in set_bits(support(span.reduce(each)[1] for each in targets))]
+
+
+def split_rows(
+    rows: list[Row], targets: Sequence[int], weights: Sequence[int]
+) -> tuple[list[int], list[Part]] | None:
+    """The places that are surely taken, and the parts left. None if the rows fall short."""
+    taken: list[int] = []
+    parts: list[Part] = []
+    pending = [(rows, targets)]
+    while pending:
+        rows, targets = pending.pop()
+        wanted = Span(targets)
+        outside = {place: vector not in wanted for vector, place in rows}
+        ranked = sorted(rows, key=lambda row: (weights[row.place], outside[row.place], row.place))
+        span, sums, basis = _coordinates(ranked)
+        sure = sum(1 << bit for bit, at in enumerate(basis) if not (outside[at] and weights[at]))
+        taken += [basis[bit] for bit in set_bits(sure)]
+        if sure.bit_count() == span.rank == wanted.rank and not any(outside.values()):
+            continue
+        reduced = [span.reduce(target) for target in wanted.basis]
+        if any(residue for residue, _ in reduced):
+            return None
+        left = [target & ~sure for _, target in reduced]
+        useful = _not_outdone(sums, basis, sure, weights)
+        groups = connected_groups([vector for vector, _ in useful])
+        if not sure and len(groups) == 1 and any(left):
+            parts.append(Part(useful, left, basis))
+            continue
+        used = support(left)
+        for group in groups:
+            own = support(useful[member].vector for member in group)
+            if own & used and len(group) == 1:
+                taken.append(useful[group[0]].place)
+            elif own & used:
+                shares = list({target & own for target in left})
+                pending.append(([useful[member] for member in group], shares))
+    return taken, parts
+
+
+def _not_outdone(sums: list[Row], basis: list[int], sure: int, weights: Sequence[int]) -> list[Row]:
+    """The rows without their sure coordinates, less those that cost as much as their sum."""
+    useful: dict[int, Row] = {}
+    for vector, place in sums:
+        rest = vector & ~sure
+        prices = accumulate(weights[basis[bit]] for bit in set_bits(rest))
+        if rest and (
+            basis[rest.bit_length() - 1] == place or any(p > weights[place] for p in prices)
+        ):
+            useful.setdefault(rest, Row(rest, place))
+    return list(useful.values())
