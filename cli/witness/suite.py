@@ -3,7 +3,7 @@
 import argparse
 
 from ...model import fields
-from ...model.errors import InputError
+from ...model.errors import InputError, ToolError
 from ...model.schedule import MAX_REPEATS
 from ...model.witness.probes import design_suite
 from ...model.witness.solver import DEFAULT_TIME_LIMIT
@@ -36,7 +36,10 @@ def run(arguments: argparse.Namespace) -> None:
     path = arguments.output / f"{experiment.name}_suite.toml"
     if arguments.experiment and path.exists() and path.samefile(arguments.experiment):
         raise InputError(f"{path}: the design would overwrite its own input; give another -o")
-    suite = design_suite(experiment, extend=arguments.extend, time_limit=arguments.time_limit)
+    try:
+        suite = design_suite(experiment, extend=arguments.extend, time_limit=arguments.time_limit)
+    except ToolError as error:
+        raise ToolError(f"{error}; --time-limit 0 gives a suite without the solver") from None
     unwritten = None
     if not suite.probes and not suite.kept:
         unwritten = "no target needs a probe"

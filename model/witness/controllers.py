@@ -15,6 +15,8 @@ MAX_LENGTH = 100_000
 MAX_PAIRS_AT_A_TIME = 1 << 20
 MAX_PAIRS = 1 << 26
 MAX_EARLY_STOP_PAIRS = 1 << 17
+_WIDE_STATE_WORK = 16  # States past 62 bits are Python integers.
+_RANDOM_RUNS = 512
 
 _SIZES = {
     "context_bits": "bits in a context",
@@ -79,7 +81,8 @@ def _search_layers(first: Controller, second: Controller, length: int) -> Differ
     pair = first, second
     data = [np.array([each.initial.data]) for each in pair]
     origins = []  # By time and pair of states: twice the pair before it, plus the observation.
-    probe_difference, visited = None, 0
+    probe_difference, visited, exhaustive = None, 0, True
+    chance = np.random.default_rng(0)
     for time in progress(range(length), "observations"):
         asked = {each.probe(State(time, int(one[0]))) for each, one in zip(pair, data, strict=True)}
         if len(asked) > 1 and probe_difference is None:
@@ -88,15 +91,16 @@ def _search_layers(first: Controller, second: Controller, length: int) -> Differ
             np.stack([each.step_many(time, one, bit) for bit in (0, 1)], 1).ravel()
             for each, one in zip(pair, data, strict=True)
         ]
-        firsts = number_rows(*reached)[1]
-        visited += len(firsts)
-        if len(firsts) > MAX_PAIRS_AT_A_TIME or visited > MAX_PAIRS:
-            if probe_difference:
-                return probe_difference
-            raise LimitError(
-                f"the controllers have too many pairs of states to compare: the limits are "
-                f"{MAX_PAIRS_AT_A_TIME:,} at one time and {MAX_PAIRS:,} in all"
+        if exhaustive:
+            firsts = number_rows(*reached)[1]
+            visited += len(firsts)
+            work = len(firsts) * (
+                _WIDE_STATE_WORK if object in (one.dtype for one in reached) else 1
             )
+            exhaustive = work <= MAX_PAIRS_AT_A_TIME and visited <= MAX_PAIRS
+        if not exhaustive:  # Random runs from here on can still find a witness, but prove nothing.
+            runs = chance.permutation(len(data[0]))[:_RANDOM_RUNS]
+            firsts = 2 * runs + chance.integers(2, size=len(runs))
         origins.append(firsts.astype(np.int32))
         data = [one[firsts] for one in reached]
 
@@ -114,7 +118,13 @@ def _search_layers(first: Controller, second: Controller, length: int) -> Differ
         )
         for index in np.flatnonzero((mine != theirs).any(axis=1))[:1].tolist():
             return Difference("readout", transcript(index), length, query, random_bits)
-    return probe_difference
+    if exhaustive or probe_difference:
+        return probe_difference
+    raise LimitError(
+        "some random runs show no difference, but there are too many pairs of states to prove "
+        f"that none does: the limits are {MAX_PAIRS_AT_A_TIME:,} at one time (fewer for wide "
+        f"registers) and {MAX_PAIRS:,} in all"
+    )
 
 
 def _readings(first: Controller, second: Controller) -> list[tuple[str | None, int]]:

@@ -11,6 +11,7 @@ from ..errors import InputError, LimitError
 from ..experiment import Experiment, Number
 from ..gf2 import dot
 from ..noise import Noise
+from ..progress import progress
 from .amounts import exact
 from .choice import Objective
 from .probes import PricedProbe, all_probes, block_rows, noise_of
@@ -85,7 +86,7 @@ def fewest_repeats(noise: Number | Noise, error: Number) -> Vote:
                 "allow a larger error"
             )
         too_few, repeats = repeats, min(2 * repeats, limit)
-    while repeats - too_few > 1:
+    for _ in progress(iter(lambda: repeats - too_few, 1), "exact sums"):
         # Its logarithm falls almost in a line, so a few exact sums do the work of a bisection.
         high, low = mean_error(too_few), mean_error(repeats)
         share = log(high / budget) / log(high / low) if log(high / low) else 0.5

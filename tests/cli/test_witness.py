@@ -11,6 +11,7 @@ from experiments import EXAMPLES, example
 
 from tallygate.cli.main import main
 from tallygate.model import Experiment, paper_experiment
+from tallygate.model.witness import spanning
 from tallygate.rom import RomImage
 
 
@@ -88,6 +89,15 @@ def test_a_suite_without_noise_is_reported_but_not_written(tallygate):
     report = tallygate("witness suite bare.toml --json")
     assert (report["cost"], report["file"], Path("build").exists()) == ("3", None, False)
     assert "needs the noise" in tallygate("witness suite bare.toml")
+
+
+def test_a_hard_suite_asks_for_the_solver_or_is_marked(tallygate, monkeypatch):
+    monkeypatch.setattr(spanning, "_SEARCH_DEPTH", -1)
+    chain = example("xor_chain")
+    system = chain.to_table()["system"] | {"11": ["a ^ b ^ c"]}
+    chain.replace(system=system, cost={"11": "5/2"}).save("hard.toml")
+    assert "'solve' extra" in tallygate("witness suite hard.toml", status=2)
+    assert "NOT proved cheapest" in tallygate("witness suite hard.toml --time-limit 0")
 
 
 def test_pair_finds_the_unobserved_interaction(tallygate):

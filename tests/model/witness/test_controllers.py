@@ -154,3 +154,10 @@ def test_unlike_or_huge_controllers_are_refused(monkeypatch):
     for controller in (joint, ReferenceController(example("early_stopping"))):
         with pytest.raises(LimitError, match="too many pairs"):
             find_difference(controller, controller)
+
+
+def test_past_the_limit_random_runs_still_find_a_witness(monkeypatch):
+    monkeypatch.setattr(controllers, "MAX_PAIRS_AT_A_TIME", 100)
+    swapped = paper_experiment().replace(diagnoses=["gammaB", "gammaA"])
+    pair = ReferenceController(paper_experiment()), ReferenceController(swapped)
+    assert_replays(find_difference(*pair), *pair)
