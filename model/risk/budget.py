@@ -41,7 +41,7 @@ class ErrorBudget:
     @property
     def best(self) -> list[int]:
         """The blocks where lengthening helps most; none if it helps nowhere."""
-        most = max(gain for gain in {0, *(block.gain or 0 for block in self.blocks)})
+        most = max({Fraction(0), *(block.gain for block in self.blocks if block.gain)})
         return [index for index, block in enumerate(self.blocks) if most and block.gain == most]
 
 

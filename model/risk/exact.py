@@ -56,6 +56,11 @@ def _rounded(value: Fraction) -> mpfr:
     return mpfr(mpz(value.numerator), 128) / mpfr(mpz(value.denominator), 128)
 
 
+def rounded_ratio(part: Fraction, whole: Fraction) -> float:
+    """Where either alone would underflow, and an exact division would be slow."""
+    return float(_rounded(part) / _rounded(whole))
+
+
 def log10(value: Fraction) -> float | None:
     """None for 0."""
     return float(gmpy2.log10(_rounded(value))) if value else None

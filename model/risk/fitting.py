@@ -34,8 +34,8 @@ def fit_experiment(experiment: Experiment, controller: Controller) -> Experiment
     scheduled = [probe for probe, repeats in listed for _ in range(repeats)]
     if taken == scheduled and shape.length == experiment.length:
         return experiment
-    noises = {block.noise for block in experiment.schedule} or {experiment.noise}
-    if shape.length is None or len(noises) > 1 or None in noises:
+    noises = {block.noise for block in experiment.schedule} or {*filter(None, [experiment.noise])}
+    if shape.length is None or len(noises) != 1:
         raise _misfit("it reads other probes than the schedule, whose noise is then unknown")
     schedule = []
     for (context, port), run in groupby(taken):

@@ -1,7 +1,5 @@
 """Random transcripts of the noisy system."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +10,7 @@ from ..schedule import Block
 from .true_noise import Bursts
 
 MAX_BATCH_ENTRIES = 1 << 28
+_PATIENCE = 20_000
 
 
 class NoisyRuns:
@@ -46,6 +45,9 @@ class NoisyRuns:
             if block.lead:
                 going = abs(ahead) < block.lead
                 rows, ahead = rows[going], ahead[going]
+                # Even fair coin flips end a block after lead^2 observations on average.
+                if not block.repeats and seen > 100 * block.lead**2 + _PATIENCE:
+                    raise _endless(seen)
 
     def _observe(self, rows: NDArray[np.int64], chances: NDArray[np.float64]) -> NDArray[np.bool_]:
         in_burst, places = self._in_burst[rows], self.lengths[rows]
@@ -61,12 +63,16 @@ class NoisyRuns:
     def _reserve(self, width: int) -> None:
         if width > self.transcripts.shape[1]:
             if 2 * width * len(self._rows) > MAX_BATCH_ENTRIES:
-                raise LimitError(
-                    f"a simulated run has not ended after {width:,} observations; cap its blocks"
-                )
+                raise _endless(width)
             self.transcripts = np.pad(self.transcripts, ((0, 0), (0, width)))
 
 
 def _chance_of_one(noise: Noise, values: Bits) -> NDArray[np.float64]:
-    chances: Sequence[float] = [float(noise.zero_to_one), float(1 - noise.one_to_zero)]
+    chances = [float(noise.zero_to_one), float(1 - noise.one_to_zero)]
     return np.array(chances)[values]
+
+
+def _endless(length: int) -> LimitError:
+    return LimitError(
+        f"a simulated run has not ended after {length:,} observations; cap its blocks"
+    )

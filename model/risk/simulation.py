@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import fields
-from ..batch import replay
+from ..batch import Integers, replay
 from ..controller import Controller
 from ..errors import InputError, LimitError
 from ..experiment import Experiment
@@ -110,7 +110,7 @@ def _values(parities: list[Parity], unknowns: Bits) -> Bits:
 
 
 def _answers(
-    controller: Controller, system: NoisyRuns, rows: "np.ndarray", query: str | None, guesses: Bits
+    controller: Controller, system: NoisyRuns, rows: Integers, query: str | None, guesses: Bits
 ) -> tuple[Bits, Bits]:
     transcripts = system.transcripts[rows]
     if isinstance(controller, ReferenceController):

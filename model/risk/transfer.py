@@ -38,7 +38,7 @@ def check_push_size(entries: int, steps: int = 1, bits: int = 0) -> None:
         raise LimitError(
             "the controller is too large to push probability through: the limits are "
             f"{MAX_PUSH_WIDTH:,} weights at one time and {MAX_PUSH_WORK:,} in a block; "
-            "a simulation has no such limit"
+            "simulate it instead"
         )
 
 
@@ -115,7 +115,7 @@ def _explore(controller: Controller, start: State, end: int, most: int) -> dict[
             if len(moves) > most:
                 raise LimitError(
                     f"a block that ends early has more than the limit of {MAX_RACE_STATES:,} "
-                    "states to push probability through; a simulation has no such limit"
+                    "states to push probability through; simulate it instead"
                 )
     return moves
 
@@ -131,7 +131,7 @@ def _absorb(moves: dict[State, list[State]], chances: NDArray[Any]) -> list[dict
             out = edges[node, state] = {_LENGTH: 1}
             for (bit, next_state), chance in np.ndenumerate(chances[:, state]):
                 if chance:
-                    target = (successors[bit], next_state)
+                    target: _Node = (successors[bit], next_state)
                     out[target] = out.get(target, 0) + chance
     into: dict[_Node, set[_Node]] = defaultdict(set)
     for source, out in edges.items():

@@ -1,0 +1,116 @@
+"""`tallygate risk`: exact error rates, their budget, and a simulation to check them."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from ..model import fields
+from ..model.controller import Controller
+from ..model.errors import InputError, LimitError
+from ..model.experiment import Experiment
+from ..model.noise import Noise
+from ..model.reference import ReferenceController
+from ..model.risk import Bursts, error_budget, risk, simulate
+from ..model.risk.fitting import fit_experiment
+from ..model.risk.routes import QUANTILE
+from ..model.risk.true_noise import parse_rates
+from . import risk_json, risk_tables
+from .experiment_arguments import add_experiment_arguments, load_experiment
+from .output import add_json_argument, print_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    route = parser.add_argument_group("the route (default: the closed form)")
+    either = route.add_mutually_exclusive_group()
+    either.add_argument("--push", action="store_true", help="follow the controller's transitions")
+    either.add_argument("--rom", type=Path, metavar="FILE", help="follow those of this image")
+    noise = parser.add_argument_group("other noise than the controller was made for")
+    noise.add_argument(
+        "--true-noise", metavar="P", help="a flip rate, or ZERO_TO_ONE:ONE_TO_ZERO if skewed"
+    )
+    noise.add_argument(
+        "--bursts",
+        nargs=3,
+        metavar=("ENTER", "LEAVE", "P"),
+        help="the chances that a burst starts and ends at an observation, and the noise in one",
+    )
+    more = parser.add_argument_group("further figures")
+    more.add_argument("--error-budget", action="store_true", help="each block's part in a loss")
+    more.add_argument("--loss", metavar="KEY", help="the budget's loss (default: the first)")
+    more.add_argument("--simulate", type=int, metavar="RUNS", help="simulate the noisy system too")
+    more.add_argument("--seed", type=int, default=0, help="the simulation's (default 0)")
+    more.add_argument(
+        "--quantile", default=QUANTILE, metavar="Q", help=f"of a run's length (default {QUANTILE})"
+    )
+    add_json_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    wants_budget = arguments.error_budget or arguments.loss is not None
+    if wants_budget and (arguments.rom or arguments.bursts):
+        raise InputError(
+            "--error-budget needs the experiment's own controller and independent noise; "
+            "drop it, or drop --rom and --bursts"
+        )
+    true_noise = (
+        None if arguments.true_noise is None else _rates(arguments.true_noise, "--true-noise")
+    )
+    bursts = None
+    if arguments.bursts:
+        enter, leave, bad = arguments.bursts
+        bursts = Bursts(enter, leave, _rates(bad, "--bursts P"))
+    noise: dict[str, Any] = {"true_noise": true_noise, "bursts": bursts}
+    given = load_experiment(arguments)
+    experiment, controller = _subject(arguments, given)
+
+    notes = []
+    if experiment.schedule != given.schedule:
+        repeats = ", ".join(str(block.repeats) for block in experiment.schedule)
+        notes.append(f"The image has a schedule of its own, with repeats {repeats}.")
+    simulation = budget = risks = None
+    if wants_budget:
+        budget = error_budget(experiment, arguments.loss, true_noise=true_noise)
+    try:
+        risks = risk(experiment, controller, quantile=arguments.quantile, **noise)
+    except LimitError as error:
+        if arguments.simulate is None:
+            raise
+        notes.append(f"There are no exact risks: {error}.")
+    if arguments.simulate is not None:
+        simulation = simulate(
+            experiment, controller, runs=arguments.simulate, seed=arguments.seed, **noise
+        )
+
+    if arguments.json:
+        print_json(risk_json.report(risks, budget, simulation) | {"notes": notes})
+        return 0
+    if risks:
+        level = fields.probability(arguments.quantile, "--quantile")
+        risk_tables.print_risks(experiment, risks, level)
+    if budget:
+        risk_tables.print_budget(experiment, budget)
+    if simulation:
+        risk_tables.print_simulation(simulation, risks)
+    for note in notes:
+        print(f"\n{note}")
+    return 0
+
+
+def _rates(text: str, flag: str) -> Noise:
+    rise, colon, fall = text.partition(":")
+    return parse_rates({"zero_to_one": rise, "one_to_zero": fall} if colon else text, flag)
+
+
+def _subject(
+    arguments: argparse.Namespace, experiment: Experiment
+) -> tuple[Experiment, Controller | None]:
+    if not arguments.rom:
+        return experiment, ReferenceController(experiment) if arguments.push else None
+    from ..rom import RomImage  # Late: start-up is most of the default command's time.
+
+    controller = RomImage.load(arguments.rom).controller()
+    try:
+        return fit_experiment(experiment, controller), controller
+    except InputError as error:
+        raise InputError(f"{arguments.rom}: {error}") from None

@@ -1,0 +1,49 @@
+"""The JSON of `tallygate risk`."""
+
+from functools import cache
+from typing import Any
+
+from ..model.risk import Loss, Risks
+from ..model.risk.budget import ErrorBudget
+from ..model.risk.exact import exact_text
+from ..model.risk.losses import LOSSES
+from ..model.risk.simulation import CONFIDENCE, Simulation
+
+
+def report(
+    risks: Risks | None, budget: ErrorBudget | None = None, simulation: Simulation | None = None
+) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    if risks:
+        entries = _losses(risks) | {
+            "observations": exact_text(risks.observations),
+            "length_quantile": risks.length_quantile,
+            "unobserved": {
+                name: {str(value): _losses(one) for value, one in enumerate(by_value)}
+                for name, by_value in risks.unobserved.items()
+            },
+        }
+    if budget:
+        text = cache(lambda value: None if value is None else exact_text(value))
+        entries["error_budget"] = {
+            "loss": budget.loss,
+            "blocks": [
+                {"caused": text(one.caused), "gain": text(one.gain)} for one in budget.blocks
+            ],
+            "best": budget.best,
+        }
+    if simulation:
+        losses = {key: estimate._asdict() for key, estimate in simulation.losses.items()}
+        entries["simulation"] = vars(simulation) | {"losses": losses, "confidence": CONFIDENCE}
+    return entries
+
+
+def _losses(risks: Risks) -> dict[str, Any]:
+    def entry(loss: Loss | None) -> dict[str, Any] | None:
+        return None if loss is None else loss.to_json()
+
+    keys = [*LOSSES, *{"any_channel"} & risks.losses().keys()]
+    return {key: entry(getattr(risks, key)) for key in keys} | {
+        "diagnosis": list(map(entry, risks.diagnosis)),
+        "reasons": dict(risks.reasons),
+    }
