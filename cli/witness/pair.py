@@ -2,7 +2,6 @@
 
 import argparse
 import re
-from decimal import Decimal
 from fractions import Fraction
 
 from ...model.errors import ExperimentError, InputError
@@ -57,6 +56,8 @@ def _read(experiment: Experiment, text: str) -> Mechanism:
 
 
 def _print_json(experiment: Experiment, found: Separation) -> None:
+    from ...model.risk.exact import exact_text  # Late: the other jobs start without it.
+
     probe, vote = found.probe, found.vote
     print_json(
         {
@@ -67,8 +68,8 @@ def _print_json(experiment: Experiment, found: Separation) -> None:
             "cost": probe and str(probe.cost),
             "repeats": vote and vote.repeats,
             "threshold": vote and vote.threshold,
-            "error": vote and str(vote.error),
-            "worst_error": vote and str(vote.worst_error),
+            "error": vote and exact_text(vote.error),
+            "worst_error": vote and exact_text(vote.worst_error),
         }
     )
 
@@ -103,5 +104,7 @@ def _print_text(experiment: Experiment, found: Separation) -> None:
 
 
 def _chance(exact: Fraction) -> str:
-    rounded = f"{Decimal(exact.numerator) / exact.denominator:.6g}"
+    from ...model.risk.exact import decimal_text
+
+    rounded = decimal_text(exact)
     return f"{exact} = {rounded}" if exact.denominator < 10**20 else rounded

@@ -94,9 +94,8 @@ def _search_layers(first: Controller, second: Controller, length: int) -> Differ
         if exhaustive:
             firsts = number_rows(*reached)[1]
             visited += len(firsts)
-            work = len(firsts) * (
-                _WIDE_STATE_WORK if object in (one.dtype for one in reached) else 1
-            )
+            wide = any(one.dtype == object for one in reached)
+            work = len(firsts) * (_WIDE_STATE_WORK if wide else 1)
             exhaustive = work <= MAX_PAIRS_AT_A_TIME and visited <= MAX_PAIRS
         if not exhaustive:  # Random runs from here on can still find a witness, but prove nothing.
             runs = chance.permutation(len(data[0]))[:_RANDOM_RUNS]

@@ -1,6 +1,6 @@
 """Telling two mechanisms apart: the cheapest probe, and how often to read it through noise."""
 
-import math
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -69,6 +69,7 @@ def fewest_repeats(noise: Number | Noise, error: Number) -> Vote:
     from gmpy2 import log
 
     from ..risk.block_errors import vote_errors  # Late: `check` starts without it.
+    from ..risk.exact import to_fraction
 
     rates, budget = Noise.parse(noise), _read_budget(error)
     bits = max(rate.denominator.bit_length() for rate in vars(rates).values())
@@ -86,16 +87,16 @@ def fewest_repeats(noise: Number | Noise, error: Number) -> Vote:
                 "allow a larger error"
             )
         too_few, repeats = repeats, min(2 * repeats, limit)
-    for _ in progress(iter(lambda: repeats - too_few, 1), "exact sums"):
+    for _ in progress(itertools.count(), "exact sums"):
+        if repeats - too_few == 1:
+            break
         # Its logarithm falls almost in a line, so a few exact sums do the work of a bisection.
         high, low = mean_error(too_few), mean_error(repeats)
         share = log(high / budget) / log(high / low) if log(high / low) else 0.5
-        guess = too_few + 1 + math.floor(share * (repeats - too_few - 2))
+        guess = too_few + 1 + int(share * (repeats - too_few - 2))
         too_few, repeats = (guess, repeats) if mean_error(guess) > budget else (too_few, guess)
     errors = vote_errors(rates, repeats)
-    mean, worst = (
-        Fraction(*map(int, one.as_integer_ratio())) for one in (errors.mean, max(errors))
-    )
+    mean, worst = to_fraction(errors.mean), to_fraction(max(errors))
     return Vote(repeats, rates.vote(repeats)[1], mean, worst)
 
 
