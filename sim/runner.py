@@ -44,12 +44,14 @@ def run_bench(
     *,
     files: Mapping[str, str] | None = None,
     waves: Path | None = None,
+    scope: str | None = None,
     standard: str = "2012",
 ) -> BenchResult:
     """Run every test of a cocotb module, given by its dotted name, on the module `top`.
 
     The bench gets `job`, any value that pickles, from `receive_job`. `files` are put in the
-    simulator's working folder. `waves` is a VCD file to write. The time unit is 1 ns.
+    simulator's working folder. `waves` is a VCD file to write, of `top` or of its instance
+    `scope`. The time unit is 1 ns.
     """
     config = import_extra("cocotb_tools.config", "sim")
     libpython = import_extra("find_libpython", "sim").find_libpython()
@@ -67,7 +69,8 @@ def run_bench(
         "COCOTB_RANDOM_SEED": "1",
         "COCOTB_REWRITE_ASSERTION_FILES": "",
     }
-    with _compiled(source, top, standard, files or {}, dump=waves is not None) as folder:
+    dumped = None if waves is None else f"{top}.{scope}" if scope else top
+    with _compiled(source, top, standard, files or {}, dumped) as folder:
         (folder / _JOB).write_bytes(pickle.dumps(job))
         library = str(config.lib_entry("vpi", "icarus"))
         log = _run(folder, "vvp", "-N", "-m", library, "design.vvp", environment=environment)
@@ -101,17 +104,17 @@ def run_verilog(
     source: str, top: str, *, files: Mapping[str, str] | None = None, standard: str = "2012"
 ) -> str:
     """Run a plain Verilog test bench, and return what it printed."""
-    with _compiled(source, top, standard, files or {}, dump=False) as folder:
+    with _compiled(source, top, standard, files or {}, None) as folder:
         return _run(folder, "vvp", "-n", "design.vvp")
 
 
 @contextmanager
 def _compiled(
-    source: str, top: str, standard: str, files: Mapping[str, str], dump: bool
+    source: str, top: str, standard: str, files: Mapping[str, str], dumped: str | None
 ) -> Iterator[Path]:
     flags = [f"-g{standard}", "-s", top]
-    if dump:
-        source += f'\nmodule {_DUMP}; initial begin $dumpfile("{_WAVES}"); $dumpvars(0, {top}); '
+    if dumped:
+        source += f'\nmodule {_DUMP}; initial begin $dumpfile("{_WAVES}"); $dumpvars(0, {dumped}); '
         source += "end endmodule\n"
         flags += ["-s", _DUMP]
     with TemporaryDirectory() as name:
@@ -137,7 +140,8 @@ def _run(
         env=environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        # A bench shows its progress on the terminal.
+        stderr=None if environment and sys.stderr.isatty() else subprocess.STDOUT,
         text=True,
         errors="replace",
         check=False,

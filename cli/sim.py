@@ -1,0 +1,78 @@
+"""`tallygate sim`."""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+
+from ..hdl.options import CoreOptions
+from ..model.experiment import Experiment
+from ..model.files import read_text
+from ..sim.equivalence import Simulation, simulate
+from ..sim.plan import EXHAUSTIVE_CYCLES, SAMPLE_CYCLES
+from .core_arguments import add_core_arguments, core_options
+from .experiment_arguments import add_experiment_arguments, load_experiment
+from .output import add_json_argument, add_output_argument, print_json
+
+_MAX_VERILOG_BYTES = 1 << 28
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    add_core_arguments(parser)
+    parser.add_argument(
+        "--verilog", type=Path, metavar="FILE", help="simulate this core, at its ports alone"
+    )
+    parser.add_argument(
+        "--cycles",
+        type=int,
+        metavar="N",
+        help="cover every transition if about N clocks do, else sample N "
+        f"(default: {EXHAUSTIVE_CYCLES:,} to cover, {SAMPLE_CYCLES:,} to sample)",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="default: 0")
+    parser.add_argument("--waves", action="store_true", help="write DIR/NAME.vcd")
+    add_output_argument(parser)
+    add_json_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    experiment, options = load_experiment(arguments), core_options(arguments)
+    module = options.module_name(experiment)
+    waves = arguments.output / f"{module}.vcd" if arguments.waves else None
+    result = _simulate(experiment, options, arguments, waves)
+    if arguments.json:
+        print_json({"passed": result.passed, **asdict(result), "waves": waves and str(waves)})
+    else:
+        print(_summary(module, result, arguments))
+        if waves:
+            print(f"wrote {waves}")
+    return 0 if result.passed else 1
+
+
+def _simulate(
+    experiment: Experiment, options: CoreOptions, arguments: argparse.Namespace, waves: Path | None
+) -> Simulation:
+    source = arguments.verilog and read_text(arguments.verilog, _MAX_VERILOG_BYTES)
+    return simulate(
+        experiment,
+        options,
+        source=source,
+        seed=arguments.seed,
+        cycles=arguments.cycles,
+        waves=waves,
+    )
+
+
+def _summary(module: str, result: Simulation, arguments: argparse.Namespace) -> str:
+    if result.mismatch:
+        return f"FAILED: {module} differs from the reference\n  {result.mismatch}"
+    compared = "ports and registers" if result.registers_compared else "ports"
+    counts = f"{result.transitions:,} transitions and {result.readouts:,} readouts"
+    if result.exhaustive:
+        coverage = f"covered all {counts}"
+    else:
+        coverage = f"a sample (seed {arguments.seed}) of {counts}; `prove` covers them all"
+    return (
+        f"passed: {module} equals the reference at its {compared} on {result.cycles:,} clocks "
+        f"in {result.runs:,} runs\n{coverage}"
+    )

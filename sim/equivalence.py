@@ -1,0 +1,146 @@
+"""Simulating a core's Verilog against the reference controller."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..hdl.options import CoreOptions
+from ..hdl.ports import context_number
+from ..hdl.verilog import verilog
+from ..model import fields
+from ..model.controller import run
+from ..model.errors import InputError, LimitError, ToolError
+from ..model.experiment import Experiment
+from ..model.reference import ReferenceController
+from .batches import Failure, Job
+from .comparison import Mismatch, explain, make_batches
+from .contract import Contract
+from .harness import TOP, Harness, register_names
+from .inspection import inspector
+from .plan import MAX_CYCLES, Plan
+from .runner import run_bench
+from .stimulus import Run, Stimulus
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """The counts are of the whole plan, which a mismatch cuts short. `transitions` are distinct
+    (time, state, observation), and `readouts` distinct (terminal state, answerable query).
+    `exhaustive` means that these are all the reachable ones."""
+
+    mismatch: Mismatch | None
+    exhaustive: bool
+    runs: int
+    cycles: int
+    transitions: int
+    readouts: int
+    registers_compared: bool
+
+    @property
+    def passed(self) -> bool:
+        return self.mismatch is None
+
+
+def simulate(
+    experiment: Experiment,
+    options: CoreOptions | None = None,
+    *,
+    source: str | None = None,
+    seed: int = 0,
+    cycles: int | None = None,
+    waves: Path | None = None,
+) -> Simulation:
+    """Cover every transition and readout if `cycles` allow it, else a sample of that length.
+
+    `source` is a core of one's own to simulate in place of the emitted one, at its ports alone.
+    """
+    options, controller = options or CoreOptions(), ReferenceController(experiment)
+    if cycles is not None:
+        fields.count(cycles, "--cycles", MAX_CYCLES)
+    plan = Plan(controller, options, seed=seed, cycles=cycles, with_x=source is None)
+    totals = None
+    if plan.graph:
+        totals = plan.graph.transitions, plan.graph.terminals * max(len(controller.contexts), 1)
+    return _compare(controller, options, source, plan.runs(), totals, waves)
+
+
+def simulate_transcripts(
+    experiment: Experiment,
+    transcripts: Sequence[Sequence[int] | str],
+    options: CoreOptions | None = None,
+    *,
+    query: str | None = None,
+    source: str | None = None,
+    waves: Path | None = None,
+) -> Simulation:
+    """Replay whole transcripts, and read the results at `query`, or at every query.
+
+    With channels a transcript is the whole stream: each sweep has one observation from each.
+    """
+    options, controller = options or CoreOptions(), ReferenceController(experiment)
+    controller.response_outputs(query)
+    if not len(transcripts):
+        raise InputError("there are no transcripts to replay; give at least one")
+    stimulus = Stimulus(controller, options, seed=0, with_x=False)
+    queries = stimulus.queries if query is None else [context_number(query.strip())]
+    channels = experiment.channels
+    cycles = sum(map(len, transcripts)) + len(transcripts) * channels * len(queries)
+    if cycles > MAX_CYCLES:
+        raise LimitError(
+            f"the transcripts take {cycles:,} clocks, and the limit for simulation is "
+            f"{MAX_CYCLES:,}; replay fewer, or use `run`"
+        )
+    for number, transcript in enumerate(transcripts, 1):
+        try:
+            for channel in range(channels):
+                run(controller, transcript[channel::channels])
+        except InputError as error:
+            raise InputError(f"transcript {number}: {error}") from None
+    runs = (stimulus.replay(list(map(int, one)), queries) for one in transcripts)
+    return _compare(controller, options, source, runs, None, waves)
+
+
+def _compare(
+    controller: ReferenceController,
+    options: CoreOptions,
+    source: str | None,
+    runs: Iterable[Run],
+    totals: tuple[int, int] | None,
+    waves: Path | None,
+) -> Simulation:
+    is_ours = source is None
+    if source is None:
+        source = verilog(controller.experiment, options)
+    harness = Harness(controller, options, inspector(controller, options) if is_ours else None)
+    contract = Contract(controller, options)
+    batches = make_batches(runs, contract, harness)
+    covered = len(contract.transitions), len(contract.readouts)
+    if totals not in (None, covered):
+        raise AssertionError(f"the runs cover {covered} transitions and readouts of {totals}")
+    job = Job(batches, register_names(source) if is_ours else frozenset())
+    failure = play(source, harness, job, waves=waves).get(0)
+    return Simulation(
+        failure and explain(failure, batches, harness, contract),
+        totals is not None,
+        batches[-1].run + 1,
+        sum(batch.cycles for batch in batches),
+        *covered,
+        is_ours,
+    )
+
+
+def play(
+    source: str,
+    harness: Harness,
+    job: Job,
+    *,
+    variant_port: str | None = None,
+    waves: Path | None = None,
+) -> dict[int, Failure]:
+    """Run the cocotb bench. Returns the first failure of each variant that has one."""
+    design = source + harness.verilog(variant_port)
+    result = run_bench(f"{__package__}.core_bench", design, TOP, job, waves=waves, scope="core")
+    if result.report is None:
+        raise ToolError(f"the simulation stopped early: {'; '.join(result.failures)}")
+    failures: dict[int, Failure] = result.report
+    return failures
