@@ -55,6 +55,12 @@ class _Search:
                 settled[clause] = self.clauses.chance(clause, {})
             else:
                 tables[clause] = self._tabulate(clause, scope)
+        for place, clauses in self.clauses.of_source.items():
+            # A case that is the worst in all of a source's clauses at once needs no search.
+            if all(one in tables and tables[one].scope == (place,) for one in clauses):
+                rows = np.stack([tables[one].values for one in clauses])
+                if (rows == rows.min(axis=1, keepdims=True)).all(axis=0).any():
+                    settled |= {one: tables.pop(one).values.min() for one in clauses}
         constants, terms = [], []
         for event, clauses in self.clauses.of_event.items():
             times = self.clauses.events[event]
@@ -74,14 +80,15 @@ class _Search:
         return shape
 
     def _tabulate(self, clause: Clause, scope: tuple[int, ...]) -> _Table:
-        members = [self.sources[at] for at in clause.members]
-        values = np.empty(self._spend(scope, 2 * sum(len(one.laws[0]) for one in members)), object)
+        members = {at: self.sources[at].within(clause.outputs) for at in clause.members}
+        each = sum(len(source.laws[0]) for source in members.values())
+        values = np.empty(self._spend(scope, each), object)
         for cases in np.ndindex(values.shape):
             chosen = {
-                at: self.sources[at]._replace(laws=[self.sources[at].laws[case]])
+                at: members[at]._replace(laws=[members[at].laws[case]])
                 for at, case in zip(scope, cases, strict=True)
             }
-            values[cases] = self.clauses.chance(clause, chosen)
+            values[cases] = self.clauses.chance(clause, members | chosen)
         return _Table(scope, values)
 
     def _combine(self, operation: Callable[[Any, Any], Any], tables: Sequence[_Table]) -> _Table:

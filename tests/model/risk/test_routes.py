@@ -112,6 +112,16 @@ def test_the_routes_agree_past_brute_force(kind):
         assert pushed == risk(experiment, true_noise=noise)
 
 
+@pytest.mark.parametrize("kind", ["skewed", "skewed dependent unobserved"])
+def test_the_worst_mechanism_over_many_queries_with_errors_past_a_half(kind):
+    for seed in range(60):
+        experiment = draw(seed, kind, blocks=5, repeats=2)
+        experiment = experiment.replace(queries=list(experiment.system))
+        noise = true_noise_for(seed % 2 * 3)
+        pushed = risk(experiment, ReferenceController(experiment), true_noise=noise)
+        assert pushed == risk(experiment, true_noise=noise)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_bursts_match_brute_force(kind):
     for seed in range(10):
