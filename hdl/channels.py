@@ -31,7 +31,7 @@ class Channels:
         self.latest = Signal(controller.kept_bits, reset_less=not self._secret, name="latest")
         self.eraser = Signal(range(self.number), init=self.number - 1, name="eraser")
         self.erasing = Signal(init=1, name="erasing")
-        self.first_sweep = clock.register == 0
+        self.first_sweep = clock.register == clock.register.init
 
     def build(self, m: Module, core: wiring.Component) -> Value:
         """Returns the data of the channel that was asked for one clock ago."""
@@ -47,7 +47,7 @@ class Channels:
         first_sweep = wire(m, "first_sweep", self.first_sweep)
         m.d.comb += core.probe_channel.eq(channel)
         m.d.comb += data.eq(self.word & ~first_sweep.replicate(len(data)))
-        update = self._datapath.update(Strobes(HIGH, clock.unopened, core.obs_data))
+        update = self._datapath.update(Strobes(HIGH, HIGH, clock.unopened, core.obs_data))
         updated = wire(m, "updated", update.data)
         m.d.sync += channel.eq(Mux(take, following, channel))
         m.d.sync += clock.register.eq(clock.next(core.obs_valid & sweep_ends, LOW))

@@ -52,7 +52,9 @@ class Datapath:
         for kind in dict.fromkeys(filter(None, map(_unit_kind, self._stages))):
             own = [stage if _unit_kind(stage) is kind else None for stage in self._stages]
             if kind is VoteUnit:
-                self._units.append(VoteUnit(m, clock, own, room if overlap else None))
+                self._units.append(
+                    VoteUnit(m, clock, own, room if overlap else None, self._kept_bits)
+                )
             else:
                 self._units.append(kind(m, clock, own))
         count_bits = max((unit.width for unit in self._units), default=0)

@@ -33,7 +33,7 @@ class Decoder(wiring.Component):
             own_time = clock.next(owner < channels.channel, LOW)
             clock, datapath = encode(m, controller, optimize)
             m.d.comb += clock.register.eq(own_time)
-            m.d.comb += datapath.register.eq(Mux(clock.register == 0, 0, stored))
+            m.d.comb += datapath.register.eq(Mux(clock.register == clock.register.init, 0, stored))
         time, data = clock.decode(), datapath.decode()
         outputs = time._asdict() | data._asdict()
         outputs["valid"] = all_of(time.valid, data.valid, consistent)

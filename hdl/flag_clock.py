@@ -7,9 +7,10 @@ from amaranth import Cat, Const, Module, Signal, Value
 from ..model.gf2 import bits_for, transpose
 from ..model.reference import ReferenceController
 from .clock import Clock, DecodedClock
-from .counters import BinaryCounter, fastest_counter
+from .counters import incremented
 from .gates import all_of, any_of, choose, choose_bits, equals, invert, wire
 from .lookup import lookup
+from .rings import fastest_counter
 
 _MAX_CODED_BLOCKS = 16
 
@@ -25,7 +26,7 @@ class FlagClock(Clock):
     def __init__(self, m: Module, controller: ReferenceController) -> None:
         super().__init__(m, controller)
         self._spans = [stage.rule.span for stage in self._stages]
-        self._counter = fastest_counter({span - 2 for span in self._spans if span > 1})
+        self._counter = fastest_counter({span - 2 for span in self._spans if span > 1} or {0})
         self._codes, row_bits = _row_codes(controller)
         self._row_codes = [[code] for code in self._codes]
         phase_bits = self._counter.width
@@ -46,7 +47,7 @@ class FlagClock(Clock):
         ends = wire(m, "leaves_row", any_of(self.last, early))
         advance = wire(m, "advance", all_of(valid, ends, invert(self.done)))
         if self._codes == list(range(len(self._codes))):
-            next_row = BinaryCounter([]).step(m, "next_row", self._row)
+            next_row = incremented(m, "next_row", self._row)
         else:
             next_row = lookup(m, "next_row", self._row, dict(pairwise(self._codes)), len(self._row))
         before_last = [span - 2 if span > 1 else None for span in self._spans]

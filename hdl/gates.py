@@ -18,6 +18,13 @@ def wire(m: Module, name: str, value: Value) -> Value:
     return signal
 
 
+def kept_wire(m: Module, name: str, value: Value) -> Value:
+    """A wire that synthesis must keep, where it would otherwise find a worse cut into LUTs."""
+    signal = Signal(len(value), name=name, attrs={"keep": 1})
+    m.d.comb += signal.eq(value)
+    return signal
+
+
 def is_constant(value: Value, number: int) -> bool:
     return isinstance(value, Const) and value.value == number
 

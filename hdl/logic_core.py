@@ -40,7 +40,9 @@ class LogicCore(wiring.Component):
             results = Channels(controller, clock, datapath).build(m, self)
         else:
             take = wire(m, "take", self.obs_valid & self.obs_ready)
-            update = datapath.update(Strobes(take, clock.opening(self.obs_valid), self.obs_data))
+            update = datapath.update(
+                Strobes(self.obs_valid, take, clock.opening(self.obs_valid), self.obs_data)
+            )
             ticks = wire(m, "ticks", all_of(self.obs_valid, invert(update.uncounted)))
             m.d.sync += datapath.register.eq(update.data)
             m.d.sync += clock.register.eq(clock.next(ticks, update.early))

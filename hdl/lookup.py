@@ -53,15 +53,23 @@ def lookup(
 
 
 def decide(
-    address: Sequence[Value], table: Mapping[int, Leaf], leaf: Callable[[Leaf], Value]
+    address: Sequence[Value],
+    table: Mapping[int, Leaf],
+    leaf: Callable[[Leaf], Value],
+    whole_lut: Callable[[Value], Value] | None = None,
 ) -> Value:
-    """`leaf(table[address])`, as a tree of multiplexers on as few address bits as were found."""
+    """`leaf(table[address])`, as a tree of multiplexers on as few address bits as were found.
+
+    `whole_lut` is applied to each subtree that picks one of two leaves by two address bits.
+    """
     built: dict[frozenset[tuple[int, Leaf]], Value] = {}
 
     def subtree(entries: Mapping[int, Leaf]) -> Value:
         key = frozenset(entries.items())
         if key not in built:
             built[key] = split(entries)
+            if whole_lut and len(set(entries.values())) == 2 and _selects(entries) == 2:
+                built[key] = whole_lut(built[key])
         return built[key]
 
     def split(entries: Mapping[int, Leaf]) -> Value:
@@ -76,6 +84,11 @@ def decide(
 
     support = least_support(table, len(address)) if len(address) <= _SMALL_ADDRESS else -1
     return subtree({code & support: value for code, value in table.items()})
+
+
+def _selects(table: Mapping[int, Hashable]) -> int:
+    width = max(table).bit_length()
+    return least_support(table, width).bit_count() if width <= _SMALL_ADDRESS else width
 
 
 def least_support(table: Mapping[int, Hashable], width: int) -> int:

@@ -1,5 +1,7 @@
 """A logic core's outputs: the probe from the clock, and the results from the kept bits."""
 
+from functools import partial
+
 from amaranth import Cat, Const, Module, Value
 from amaranth.lib import wiring
 
@@ -7,7 +9,7 @@ from ..model.gf2 import dot, set_bits
 from ..model.reference import ReferenceController
 from ..model.stages import Output
 from .clock import Clock
-from .gates import parity, wire
+from .gates import kept_wire, parity, wire
 from .lookup import decide
 from .ports import context_number, drive_query_known, port_of
 
@@ -52,7 +54,9 @@ def drive_results(
     query = list(port_of(core, "query"))
     numbers = list(map(context_number, controller.responses))
     response = [
-        decide(query, dict(zip(numbers, outputs, strict=True)), value)
+        decide(
+            query, dict(zip(numbers, outputs, strict=True)), value, partial(kept_wire, m, "pick")
+        )
         for outputs in zip(*controller.responses.values(), strict=True)
     ]
     for name, bits in (

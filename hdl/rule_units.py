@@ -31,7 +31,7 @@ class SkewedFoldUnit(Unit):
     def step(self, count: list[Value], strobes: Strobes) -> Effect:
         m, limit = self._m, self._number("cap", cap)
         before = wire(m, "count_before", Mux(strobes.opening, 0, self._own_count(count)))
-        rises = self._hit(strobes, counted) & (before != limit)
+        rises = self._hit(strobes.take, strobes, counted) & (before != limit)
         after = wire(m, "count_after", (before + rises)[: self.width])
         decision = parity(after == limit, self._flag("counts_zeros", lambda one: 1 - counted(one)))
         event = wire(m, "decided_one", all_of(strobes.take, self._clock.last, decision))

@@ -14,8 +14,9 @@ from .gates import LOW, all_of, invert, parity, wire
 
 
 class Strobes(NamedTuple):
-    """One clock's events. All but `observation` are low once the run is over."""
+    """One clock's events. `take` and `opening` are low once the run is over."""
 
+    valid: Value
     take: Value
     opening: Value
     observation: Value
@@ -86,13 +87,13 @@ class Unit(ABC):
         bits = self._clock.by_block("column", masks, width)
         return {at: all_of(event, bit) for at, bit in enumerate(bits) if bit is not LOW}
 
-    def _hit(self, strobes: Strobes, counted: Callable[[Stage], int]) -> Value:
+    def _hit(self, take: Value, strobes: Strobes, counted: Callable[[Stage], int]) -> Value:
         """A vote is taken that counts. The last of an even majority never does."""
         counts_zeros = self._flag("counts_zeros", lambda stage: 1 - counted(stage))
         even = self._flag("drops_last", lambda stage: vote_of(stage.rule).votes < stage.rule.span)
         counts = parity(strobes.observation, counts_zeros)
         ignored = all_of(even, self._clock.last)
-        return wire(self._m, "hit", all_of(strobes.take, counts, invert(ignored)))
+        return wire(self._m, "hit", all_of(take, counts, invert(ignored)))
 
 
 def vote_of(rule: Rule) -> Vote:

@@ -8,9 +8,12 @@ from ..model.gf2 import bits_for
 from ..model.rules import CappedCount, CarryCount
 from ..model.stages import Stage
 from .clock import Clock
-from .counters import BinaryCounter, fastest_counter
+from .counters import BinaryCounter
 from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
+from .rings import fastest_counter
 from .units import DecodedCount, Effect, Strobes, Unit, vote_of
+
+_LONG_COUNT = 4
 
 
 def adds_at_opening(stage: Stage) -> bool:
@@ -39,13 +42,27 @@ class VoteUnit(Unit):
     """
 
     def __init__(
-        self, m: Module, clock: Clock, stages: Sequence[Stage | None], room: int | None
+        self,
+        m: Module,
+        clock: Clock,
+        stages: Sequence[Stage | None],
+        room: int | None,
+        kept_bits: int,
     ) -> None:
         """`room` is the number of bits that kept bits and count share; None for no limit."""
         super().__init__(m, clock, stages)
-        self._room = room
-        ends = {self._end(stage) for stage in stages if stage}
-        self._counter = fastest_counter(ends) if room is None else BinaryCounter(ends)
+        own = [stage for stage in stages if stage]
+        self._packs = room is not None and any(
+            stage.kept_after + bits_for(cap(stage)) > room for stage in own
+        )
+        ends = set(map(self._end, own))
+        if room is None:
+            self._counter, self._runs_on = fastest_counter(ends), False
+        else:
+            unshared = room - kept_bits  # A ring cannot lend its high bits to kept bits.
+            self._counter = fastest_counter(ends, unshared)
+            # A packed clock is slow to decode `done`, and a long count need not wait for that.
+            self._runs_on = _LONG_COUNT <= self.width <= unshared
         self._packed = self._flag("packed", self._is_packed)
         self._carries = self._flag("carries", lambda stage: isinstance(stage.rule, CarryCount))
         self._starts_odd = self._flag(
@@ -57,7 +74,7 @@ class VoteUnit(Unit):
         return self._counter.width
 
     def _is_packed(self, stage: Stage) -> bool:
-        return self._room is not None and stage.kept_after + bits_for(cap(stage)) > self._room
+        return self._packs and adds_at_opening(stage)
 
     def _end(self, stage: Stage) -> int:
         return cap(stage) // 2 if self._is_packed(stage) else cap(stage) - 1
@@ -68,21 +85,25 @@ class VoteUnit(Unit):
     def step(self, count: list[Value], strobes: Strobes) -> Effect:
         m, counter, opening, head = self._m, self._counter, strobes.opening, self._head
         low = count[: self.width]
-        hit = self._hit(strobes, counted)
+        hit = self._hit(strobes.take, strobes, counted)
+        offered = self._hit(strobes.valid, strobes, counted) if self._runs_on else hit
         ends = self._values(self._end)
         at_end = wire(m, "count_at_end", counter.at_end("cap", low, ends, self._clock.by_block))
         single = self._flag("single", lambda stage: cap(stage) == 1)
         reached = wire(m, "reached", all_of(hit, choose(opening, single, at_end)))
 
-        odd = choose(opening, self._starts_odd, all_of(head, invert(at_end)))
-        moves = wire(m, "count_moves", all_of(hit, choose(self._packed, odd, HIGH)))
+        moves = offered
+        if self._packs:
+            odd = choose(self._packed, all_of(head, invert(at_end)), HIGH)
+            moves = wire(m, "count_moves", all_of(offered, odd))
         start = counter.code_bits(0)
-        opened = choose_bits(moves, counter.code_bits(1), start)
+        moves_at_once = all_of(offered, choose(self._packed, self._starts_odd, HIGH))
+        opened = choose_bits(moves_at_once, counter.code_bits(1), start)
         stepped = choose_bits(moves, counter.step(m, "next_count", low), low)
         reloads = wire(m, "count_reloads", all_of(reached, self._carries))
         next_low = choose_bits(reloads, start, choose_bits(opening, opened, stepped))
 
-        closing = all_of(strobes.take, self._clock.last)
+        closing = all_of(strobes.valid, self._clock.last)
         counting = choose(at_end, any_of(head, hit), all_of(invert(closing), parity(head, hit)))
         self.next_head = choose(
             self._packed,
@@ -97,9 +118,8 @@ class VoteUnit(Unit):
 
     def decode(self, count: list[Value]) -> DecodedCount:
         m, head = self._m, self._head
-        if self._room is None:
-            low = count[: self.width]
-        else:
+        low = count[: self.width]
+        if isinstance(self._counter, BinaryCounter):
             low = self._own_bits(count, lambda stage: self._end(stage).bit_length())
         position = self._counter.position(m, low)
         within = wire(m, "within", position <= self._number("count_end", self._end))

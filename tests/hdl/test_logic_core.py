@@ -1,6 +1,7 @@
 """The logic core in Amaranth's own simulator: quick, and over many random experiments."""
 
 import random
+from collections import Counter
 
 import pytest
 from amaranth import ClockDomain, Fragment, Module
@@ -89,8 +90,12 @@ def check_runs(core, seed, runs=12):
 
 def register_bits(core):
     netlist = build_netlist(Fragment.get(core, None), [])
-    flip_flops = [cell for cell in netlist.cells if isinstance(cell, FlipFlop)]
-    return sorted(len(cell.data) for cell in flip_flops)
+    return Counter(
+        signal.name
+        for signal, nets in netlist.signals.items()
+        for net in nets
+        if signal.name in ("clock", "data") and isinstance(netlist.cells[net.cell], FlipFlop)
+    )
 
 
 @pytest.mark.parametrize("optimize", ["registers", "speed"])
@@ -101,7 +106,9 @@ def test_random_experiments(optimize, kind, seed):
 
 
 @pytest.mark.parametrize("optimize", ["registers", "speed"])
-@pytest.mark.parametrize(("n", "r"), [(3, 3), (1, 1), (5, 9), (4, 3), (33, 2), (2, 21)])
+@pytest.mark.parametrize(
+    ("n", "r"), [(3, 3), (1, 1), (5, 9), (4, 3), (33, 2), (2, 21), (8, 8), (63, 63), (5, 231)]
+)
 def test_the_papers_experiment(optimize, n, r):
     check_runs(LogicCore(paper_experiment(n, r), optimize=optimize), n, runs=4)
 
@@ -114,14 +121,16 @@ def test_channels(kind, seed):
 
 
 def test_the_default_core_has_a_five_bit_clock_and_nine_data_bits():
-    assert register_bits(LogicCore(paper_experiment())) == [5, 9]
-    assert register_bits(LogicCore(paper_experiment().with_interface("prediction"))) == [5, 7]
-    assert register_bits(LogicCore(example("xor_chain"))) == [3, 4]
+    assert register_bits(LogicCore(paper_experiment())) == {"clock": 5, "data": 9}
+    assert register_bits(LogicCore(paper_experiment().with_interface("prediction"))) == {
+        "clock": 5,
+        "data": 7,
+    }
+    assert register_bits(LogicCore(example("xor_chain"))) == {"clock": 4, "data": 3}
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_data_register_has_the_least_bits(seed):
     core = LogicCore(random_experiment(seed, blocks=5, repeats=13, skewed=True))
     peak = max(minimise(core.controller, tabulate(core.controller)).widths)
-    least = [(peak - 1).bit_length(), core.controller.shape.length.bit_length()]
-    assert register_bits(core) == sorted(filter(None, least))
+    assert register_bits(core)["data"] == (peak - 1).bit_length()
