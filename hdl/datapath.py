@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Signal, Value
@@ -12,11 +13,12 @@ from ..model.stages import Stage
 from .clock import Clock
 from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
 from .rule_units import LeadUnit, SkewedFoldUnit, TableUnit
-from .units import Strobes, Unit
+from .units import Held, Strobes, Unit
 from .vote_unit import VoteUnit, adds_at_opening, counted
 
 
-class DecodedData(NamedTuple):
+@dataclass(frozen=True)
+class DecodedData:
     valid: Value
     count: Value
     kept: Value
@@ -34,7 +36,12 @@ class Update(NamedTuple):
 def _unit_kind(stage: Stage) -> type[Unit] | None:
     if adds_at_opening(stage):
         return VoteUnit
-    kinds = {CarryCount: VoteUnit, CappedCount: SkewedFoldUnit, Lead: LeadUnit, Table: TableUnit}
+    kinds: dict[type, type[Unit]] = {
+        CarryCount: VoteUnit,
+        CappedCount: SkewedFoldUnit,
+        Lead: LeadUnit,
+        Table: TableUnit,
+    }
     return kinds.get(type(stage.rule))
 
 
@@ -64,13 +71,11 @@ class Datapath:
         width = self._room + controller.slot_bits
         self.register = Signal(width, reset_less=not needs_reset, name="data")
         self._kept = self.register[: self._kept_bits]
-        self._count = [self.register[self._room - 1 - bit] for bit in range(count_bits)]
-        self._slots = list(self.register[self._room :])
-        for unit in self._units:
-            if isinstance(unit, VoteUnit):
-                unit.attach_head(self._kept[0])
-            elif isinstance(unit, TableUnit):
-                unit.attach_slots(self._slots)
+        self._held = Held(
+            head=self._kept[:1],
+            count=[self.register[self._room - 1 - bit] for bit in range(count_bits)],
+            slots=list(self.register[self._room :]),
+        )
         # A block that counts zeros leaves its decision inverted.
         self.inverted = sum(
             1 << stage.kept_before
@@ -81,7 +86,7 @@ class Datapath:
     def _flag(self, name: str, value: Callable[[Stage], bool | None]) -> Value:
         """A flag of the block. Until the first kept bit, a skipped block may do anything."""
         idle = [isinstance(one.rule, Skip) and not one.kept_after for one in self._stages]
-        if self._has_lead or self._slots:
+        if self._has_lead or self._held.slots:
             idle = [False] * len(idle)
         values = [
             None if free else value(one) for one, free in zip(self._stages, idle, strict=True)
@@ -93,21 +98,19 @@ class Datapath:
 
     def update(self, strobes: Strobes) -> Update:
         m, clock = self._m, self._clock
-        count, slots, head, early = self._count, self._slots, None, LOW
+        count, slots, head, early = self._held.count, self._held.slots, None, LOW
         folds = defaultdict(list)
         for unit in self._units:
-            effect = unit.step(self._count, strobes)
+            effect = unit.step(self._held, strobes)
             active = self._is_active(unit)
-            own = effect.count + self._count[len(effect.count) :]
+            own = effect.count + self._held.count[len(effect.count) :]
             # Nothing reads the count in a skipped block, so any unit may have it there.
-            count = own if count is self._count else choose_bits(active, own, count)
+            count = own if count is self._held.count else choose_bits(active, own, count)
             for place, bit in effect.fold.items():
                 folds[place].append(all_of(active, bit))
             early = any_of(early, all_of(active, effect.early))
-            if isinstance(unit, VoteUnit):
-                head = unit.next_head
-            elif isinstance(unit, TableUnit):
-                slots = unit.next_slots
+            head = head if effect.head is None else effect.head
+            slots = effect.slots or slots
 
         early = wire(m, "early", early)
         racing = self._flag("racing", lambda stage: isinstance(stage.rule, Lead))
@@ -128,7 +131,9 @@ class Datapath:
         for index, bit in enumerate(count):
             place = self._room - 1 - index
             bits[place] = choose(self._holds_kept(place, closing), bits[place], bit)
-        uncapped = self._flag("uncapped", lambda one: getattr(one.rule, "cap", 0) is None)
+        uncapped = self._flag(
+            "uncapped", lambda one: isinstance(one.rule, Lead) and not one.rule.cap
+        )
         return Update(Cat(bits, slots), early, all_of(uncapped, invert(early)))
 
     def _shifted(self, opening: Value, closing: Value) -> Value:
@@ -137,7 +142,7 @@ class Datapath:
 
         shifts = {1: opening}
         for amount in sorted(set(map(growth, self._stages)) - {0}):
-            grows = self._flag("grows", lambda stage: growth(stage) == amount)  # noqa: B023
+            grows = self._clock.flag("grows", [growth(one) == amount for one in self._stages])
             shifts[amount] = any_of(shifts.get(amount, LOW), all_of(closing, grows))
         kept = self._kept
         for amount, event in shifts.items():
@@ -160,13 +165,15 @@ class Datapath:
         for unit in self._units:
             active = clock.flag("unit_active", [stage is not None for stage in unit.stages])
             active = wire(m, "decoding", all_of(active, invert(clock.done)))
-            decoded = unit.decode(self._count)
+            decoded = unit.decode(self._held)
             valid = wire(m, "count_valid", choose(active, decoded.valid, valid))
-            count = wire(m, "decoded_count", choose(active, decoded.count, count))
+            count = wire(m, "decoded_count", choose(active, decoded.value, count))
         rank = clock.number("rank", [stage.kept_before for stage in self._stages])
         rank = wire(m, "rank_now", choose(clock.done, Const(width), rank))
         adds = clock.flag("adds", list(map(adds_at_opening, self._stages)))
         shifted = all_of(adds, invert(clock.unopened), invert(clock.done))
         oldest_first = Cat(reversed(self._kept)) >> (width - rank - shifted).as_unsigned()
         settled = Const((1 << width) - 1, width) >> (width - rank).as_unsigned()
-        return DecodedData(valid, count, (oldest_first ^ self.inverted) & settled, Cat(self._slots))
+        return DecodedData(
+            valid, count, (oldest_first ^ self.inverted) & settled, Cat(self._held.slots)
+        )

@@ -1,4 +1,4 @@
-"""A logic core's registers, read as the reference's state: for benches, and as a proof's invariant."""
+"""A logic core's registers read as the reference's state: for benches and for proofs."""
 
 from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
@@ -35,7 +35,7 @@ class Decoder(wiring.Component):
             m.d.comb += clock.register.eq(own_time)
             m.d.comb += datapath.register.eq(Mux(clock.register == clock.register.init, 0, stored))
         time, data = clock.decode(), datapath.decode()
-        outputs = time._asdict() | data._asdict()
+        outputs = time._asdict() | vars(data)
         outputs["valid"] = all_of(time.valid, data.valid, consistent)
 
         widths = {"valid": 1} | controller.field_bits._asdict()

@@ -21,28 +21,28 @@ from .gates import (
     wire,
 )
 from .lookup import lookup
-from .units import DecodedCount, Effect, Strobes, Unit, places, vote_of
+from .units import DecodedCount, Effect, Held, Strobes, Unit, places, vote_of
 from .vote_unit import cap, counted
 
 
 class SkewedFoldUnit(Unit):
     """A skewed vote that adds no kept bit. It could carry twice, so it saturates and folds last."""
 
-    def step(self, count: list[Value], strobes: Strobes) -> Effect:
+    def step(self, held: Held, strobes: Strobes) -> Effect:
         m, limit = self._m, self._number("cap", cap)
-        before = wire(m, "count_before", Mux(strobes.opening, 0, self._own_count(count)))
-        rises = self._hit(strobes.take, strobes, counted) & (before != limit)
+        before = wire(m, "count_before", Mux(strobes.opening, 0, self._own_count(held.count)))
+        rises = self._hit(strobes.take, strobes.observation, counted) & (before != limit)
         after = wire(m, "count_after", (before + rises)[: self.width])
         decision = parity(after == limit, self._flag("counts_zeros", lambda one: 1 - counted(one)))
         event = wire(m, "decided_one", all_of(strobes.take, self._clock.last, decision))
         moves = wire(m, "count_moves", any_of(strobes.take, strobes.opening))
         return Effect(
-            choose_bits(moves, list(after), count[: self.width]),
+            choose_bits(moves, list(after), held.count[: self.width]),
             self._fold(event, lambda stage: vote_of(stage.rule).column),
         )
 
-    def decode(self, count: list[Value]) -> DecodedCount:
-        return DecodedCount(HIGH, choose(self._clock.unopened, LOW, self._own_count(count)))
+    def decode(self, held: Held) -> DecodedCount:
+        return DecodedCount(HIGH, choose(self._clock.unopened, LOW, self._own_count(held.count)))
 
 
 def _lead(stage: Stage) -> Lead:
@@ -53,9 +53,9 @@ def _lead(stage: Stage) -> Lead:
 class LeadUnit(Unit):
     """An up/down counter in two's complement, which is 0 when its block starts."""
 
-    def step(self, count: list[Value], strobes: Strobes) -> Effect:
+    def step(self, held: Held, strobes: Strobes) -> Effect:
         m, clock, up = self._m, self._clock, strobes.observation
-        own = self._own_bits(count, lambda stage: stage.count_bits)
+        own = self._own_bits(held.count, lambda stage: stage.count_bits)
         top, bottom = (
             clock.by_block(name, self._values(edge), self.width)
             for name, edge in (
@@ -74,7 +74,7 @@ class LeadUnit(Unit):
             for place, bit in enumerate(own)
         ]
         return Effect(
-            choose_bits(strobes.take, stepped, count[: self.width]),
+            choose_bits(strobes.take, stepped, held.count[: self.width]),
             self._fold(event, lambda stage: _lead(stage).column),
             early,
         )
@@ -84,8 +84,8 @@ class LeadUnit(Unit):
         sign = self._clock.by_block("sign", signs, self.width)
         return any_of(*(all_of(bit, is_sign) for bit, is_sign in zip(own, sign, strict=True)))
 
-    def decode(self, count: list[Value]) -> DecodedCount:
-        own = self._own_count(count)
+    def decode(self, held: Held) -> DecodedCount:
+        own = self._own_count(held.count)
         negative = wire(self._m, "negative", self._negative(list(own)))
         unused = self._number("unused", lambda one: (1 << one.count_bits) - _lead(one).counts)
         reach = self._number("reach", lambda stage: _lead(stage).reach)
@@ -101,9 +101,6 @@ class TableUnit(Unit):
     The state is the count or, for a group that other blocks interrupt, part of the slots.
     """
 
-    def attach_slots(self, slots: list[Value]) -> None:
-        self._slots = slots
-
     def _count_bits(self, stage: Stage) -> int:
         return 0 if stage.in_slot else stage.count_bits
 
@@ -111,14 +108,14 @@ class TableUnit(Unit):
     def width(self) -> int:
         return max(self._count_bits(stage) for stage in self.stages if stage)
 
-    def step(self, count: list[Value], strobes: Strobes) -> Effect:
+    def step(self, held: Held, strobes: Strobes) -> Effect:
         m = self._m
         terms: dict[tuple[str, int], list[Value]] = defaultdict(list)
         for block, stage in enumerate(self.stages):
             if stage is None:
                 continue
             field, offset = ("slots", stage.count_offset) if stage.in_slot else ("count", 0)
-            state = (self._slots if stage.in_slot else count)[offset:]
+            state = (held.slots if stage.in_slot else held.count)[offset:]
             for seen in range(stage.rule.span):
                 name = f"table_{block}_{seen}"
                 now = wire(m, f"{name}_now", all_of(strobes.take, self._clock.at(block, seen)))
@@ -129,13 +126,13 @@ class TableUnit(Unit):
                 for place, bit in fold.items():
                     terms["fold", place].append(all_of(now, bit))
 
-        self.next_slots = [
+        next_slots = [
             choose(any_of(*terms["slots written", at]), any_of(*terms["slots", at]), bit)
-            for at, bit in enumerate(self._slots)
+            for at, bit in enumerate(held.slots)
         ]
-        next_count = [any_of(*terms["count", at]) for at in range(len(count))]
+        next_count = [any_of(*terms["count", at]) for at in range(len(held.count))]
         folds = {at: any_of(*bits) for (field, at), bits in terms.items() if field == "fold"}
-        return Effect(choose_bits(strobes.take, next_count, count), folds)
+        return Effect(choose_bits(strobes.take, next_count, held.count), folds, slots=next_slots)
 
     def _entry(
         self, name: str, stage: Stage, seen: int, state: list[Value], observation: Value
@@ -164,11 +161,11 @@ class TableUnit(Unit):
         fold = dict(zip(places(touched, rank), word[stage.count_bits :], strict=True))
         return word[: stage.count_bits], fold
 
-    def decode(self, count: list[Value]) -> DecodedCount:
+    def decode(self, held: Held) -> DecodedCount:
         def resumes(stage: Stage) -> bool:
             assert isinstance(stage.rule, Table)
             return len(stage.rule.successors[0]) > 1
 
         started = any_of(self._flag("resumes", resumes), self._clock.decode().seen != 0)
-        own = Cat(self._own_bits(count, self._count_bits))
+        own = Cat(self._own_bits(held.count, self._count_bits))
         return DecodedCount(HIGH, choose(started, own, Const(0)))

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from amaranth import Cat, Module, Value
@@ -22,17 +23,29 @@ class Strobes(NamedTuple):
     observation: Value
 
 
-class Effect(NamedTuple):
+@dataclass(frozen=True)
+class Held:
+    """The parts of the data register that units read. `head` is the newest kept bit."""
+
+    head: Value
+    count: list[Value]
+    slots: list[Value]
+
+
+@dataclass(frozen=True)
+class Effect:
     """A unit's say, heard only in its own blocks. `fold` is XORed in, by place, after any shift."""
 
     count: list[Value]
     fold: dict[int, Value]
     early: Value = LOW
+    head: Value | None = None
+    slots: list[Value] | None = None
 
 
 class DecodedCount(NamedTuple):
     valid: Value
-    count: Value
+    value: Value
 
 
 def places(column: int, rank: int) -> list[int]:
@@ -49,10 +62,10 @@ class Unit(ABC):
         self.stages = stages
 
     @abstractmethod
-    def step(self, count: list[Value], strobes: Strobes) -> Effect: ...
+    def step(self, held: Held, strobes: Strobes) -> Effect: ...
 
     @abstractmethod
-    def decode(self, count: list[Value]) -> DecodedCount:
+    def decode(self, held: Held) -> DecodedCount:
         """The reference's count, in one of this unit's blocks."""
 
     @property
@@ -87,11 +100,11 @@ class Unit(ABC):
         bits = self._clock.by_block("column", masks, width)
         return {at: all_of(event, bit) for at, bit in enumerate(bits) if bit is not LOW}
 
-    def _hit(self, take: Value, strobes: Strobes, counted: Callable[[Stage], int]) -> Value:
+    def _hit(self, take: Value, observation: Value, counted: Callable[[Stage], int]) -> Value:
         """A vote is taken that counts. The last of an even majority never does."""
         counts_zeros = self._flag("counts_zeros", lambda stage: 1 - counted(stage))
         even = self._flag("drops_last", lambda stage: vote_of(stage.rule).votes < stage.rule.span)
-        counts = parity(strobes.observation, counts_zeros)
+        counts = parity(observation, counts_zeros)
         ignored = all_of(even, self._clock.last)
         return wire(self._m, "hit", all_of(take, counts, invert(ignored)))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from amaranth import Module, Value
+from amaranth import Module
 
 from ..model.gf2 import bits_for
 from ..model.rules import CappedCount, CarryCount
@@ -11,7 +11,7 @@ from .clock import Clock
 from .counters import BinaryCounter
 from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
 from .rings import fastest_counter
-from .units import DecodedCount, Effect, Strobes, Unit, vote_of
+from .units import DecodedCount, Effect, Held, Strobes, Unit, vote_of
 
 _LONG_COUNT = 4
 
@@ -37,8 +37,8 @@ class VoteUnit(Unit):
     The next block shifts it on when it opens, and loads the counter then too: the data register
     needs no reset. A block that adds no kept bit folds on that same hit, and reloads.
 
-    Where the register has no bit to spare for that, the block is *packed*: the head is the count's
-    lowest bit, the counter holds the rest, and the last observation turns the head into the decision.
+    Where the register has no bit to spare for that, the count is *packed*: the head is its lowest
+    bit, the counter holds the rest, and the last observation turns the head into the decision.
     """
 
     def __init__(
@@ -79,14 +79,11 @@ class VoteUnit(Unit):
     def _end(self, stage: Stage) -> int:
         return cap(stage) // 2 if self._is_packed(stage) else cap(stage) - 1
 
-    def attach_head(self, head: Value) -> None:
-        self._head = head
-
-    def step(self, count: list[Value], strobes: Strobes) -> Effect:
-        m, counter, opening, head = self._m, self._counter, strobes.opening, self._head
-        low = count[: self.width]
-        hit = self._hit(strobes.take, strobes, counted)
-        offered = self._hit(strobes.valid, strobes, counted) if self._runs_on else hit
+    def step(self, held: Held, strobes: Strobes) -> Effect:
+        m, counter, opening, head = self._m, self._counter, strobes.opening, held.head
+        low = held.count[: self.width]
+        hit = self._hit(strobes.take, strobes.observation, counted)
+        offered = self._hit(strobes.valid, strobes.observation, counted) if self._runs_on else hit
         ends = self._values(self._end)
         at_end = wire(m, "count_at_end", counter.at_end("cap", low, ends, self._clock.by_block))
         single = self._flag("single", lambda stage: cap(stage) == 1)
@@ -105,7 +102,7 @@ class VoteUnit(Unit):
 
         closing = all_of(strobes.valid, self._clock.last)
         counting = choose(at_end, any_of(head, hit), all_of(invert(closing), parity(head, hit)))
-        self.next_head = choose(
+        next_head = choose(
             self._packed,
             choose(opening, parity(self._starts_odd, hit), counting),
             any_of(all_of(head, invert(opening)), reached),
@@ -114,13 +111,13 @@ class VoteUnit(Unit):
         def column(stage: Stage) -> int | None:
             return stage.rule.column if isinstance(stage.rule, CarryCount) else None
 
-        return Effect(next_low, self._fold(reloads, column))
+        return Effect(next_low, self._fold(reloads, column), head=next_head)
 
-    def decode(self, count: list[Value]) -> DecodedCount:
-        m, head = self._m, self._head
-        low = count[: self.width]
+    def decode(self, held: Held) -> DecodedCount:
+        m, head = self._m, held.head
+        low = held.count[: self.width]
         if isinstance(self._counter, BinaryCounter):
-            low = self._own_bits(count, lambda stage: self._end(stage).bit_length())
+            low = self._own_bits(held.count, lambda stage: self._end(stage).bit_length())
         position = self._counter.position(m, low)
         within = wire(m, "within", position <= self._number("count_end", self._end))
         doubled = wire(m, "doubled", 2 * position + head)
