@@ -108,7 +108,8 @@ class Datapath:
             count = own if count is self._held.count else choose_bits(active, own, count)
             for place, bit in effect.fold.items():
                 folds[place].append(all_of(active, bit))
-            early = any_of(early, all_of(active, effect.early))
+            if effect.early is not None:
+                early = all_of(active, effect.early)
             head = head if effect.head is None else effect.head
             slots = effect.slots or slots
 

@@ -112,7 +112,7 @@ class PackedClock(Clock):
 
 def _split(spans: list[int], may_divide: bool) -> tuple[int, int]:
     """The bits of phase and of row: the fewest in all, then the fewest rows."""
-    options = []
+    options: list[tuple[int, int, int, int]] = []
     for phase_bits in range(bits_for(max(spans)), -1, -1):
         period = 1 << phase_bits
         rows = sum(-(-span // period) for span in spans)

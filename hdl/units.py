@@ -38,7 +38,7 @@ class Effect:
 
     count: list[Value]
     fold: dict[int, Value]
-    early: Value = LOW
+    early: Value | None = None
     head: Value | None = None
     slots: list[Value] | None = None
 
