@@ -4,7 +4,7 @@ import numpy as np
 
 from ..model.errors import ExperimentError, LimitError
 from ..model.experiment import Experiment
-from ..model.gf2 import Bits, from_matrix, to_matrix
+from ..model.gf2 import Bits, bits_for, from_matrix, to_matrix
 from ..model.layers import Layers, minimise, tabulate
 from ..model.reference import ReferenceController
 from ..model.rules import Table
@@ -41,7 +41,7 @@ def compile_tables(experiment: Experiment) -> Tables:
         unanswered[answered] = False
         responses[unanswered] = marked_responses(layout, mark)
 
-    return Tables(layout, 0, update, readout, _probe_table(reference, layout), mark)
+    return Tables(layout, 0, update, readout, probe_table(experiment), mark)
 
 
 def _refuse_what_has_no_image(experiment: Experiment) -> None:
@@ -99,8 +99,11 @@ def _free_mark(answered: Bits, listed: Bits) -> int:
     return 0
 
 
-def _probe_table(reference: ReferenceController, layout: Layout) -> Bits:
-    probes = (stage.probe for stage in reference.stages)
-    words = [context_row(context) << layout.port_bits | port for context, port in probes]
-    spans = [stage.rule.span for stage in reference.stages]
-    return np.repeat(to_matrix(words, layout.probe_shape[1]), spans, axis=0)
+def probe_table(experiment: Experiment) -> Bits:
+    port_bits = bits_for(len(experiment.ports))
+    words = [
+        context_row(block.context) << port_bits | experiment.port_number(block.port)
+        for block in experiment.schedule
+    ]
+    repeats = [block.repeats or 0 for block in experiment.schedule]
+    return np.repeat(to_matrix(words, port_bits + experiment.context_bits), repeats, axis=0)

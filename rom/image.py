@@ -1,12 +1,15 @@
 """The image, as users make, store and run it."""
 
+import numpy as np
+
 from ..model.errors import InputError
 from ..model.experiment import Experiment
 from ..model.files import StrPath, read_bytes, write_files
-from .compiler import compile_tables
+from .compiler import compile_tables, probe_table
 from .encoding import decode, encode
 from .interpreter import RomController
 from .layout import MAX_BYTES
+from .memory_files import memory_files
 from .tables import Tables
 
 
@@ -47,3 +50,14 @@ class RomImage:
     def controller(self) -> RomController:
         """The interpreter: a `Controller` that needs nothing but the image."""
         return RomController(self.tables)
+
+    def follows_schedule(self, experiment: Experiment) -> bool:
+        """Whether it asks for the experiment's probes, in their order."""
+        sizes = (experiment.length, len(experiment.ports))
+        return sizes == (self.layout.length, self.layout.ports) and np.array_equal(
+            self.tables.probe, probe_table(experiment)
+        )
+
+    def memory_files(self, name: str, file_format: str) -> dict[str, bytes]:
+        """The tables by file name, as "readmemh", "ihex", "quartus-hex", "coe" or "mif"."""
+        return memory_files(self.tables, name, file_format)

@@ -1,0 +1,36 @@
+"""`tallygate init`: a commented experiment to start from."""
+
+import argparse
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from ..model.errors import InputError
+from ..model.files import write_files
+from ..model.names import module_name
+
+_STARTER = Path(__file__).with_name("starter.toml")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        default=Path("experiment.toml"),
+        metavar="EXPERIMENT",
+        help="the file to create (default: experiment.toml)",
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path(), metavar="DIR", help="default: this folder"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    path = arguments.output / arguments.file
+    text = _STARTER.read_text(encoding="utf-8")
+    with suppress(InputError):  # A file name that is no module name leaves the starter's.
+        text = text.replace('name = "starter"', f'name = "{module_name(path.stem)}"')
+    write_files({path: text}, overwrite=False)
+    print(f"wrote {path}; edit it, then run: tallygate check {shlex.quote(str(path))}")
+    return 0

@@ -1,0 +1,50 @@
+"""`tallygate rom`: the dense image, and its tables as memory files."""
+
+import argparse
+
+from ..model.files import write_files
+from ..rom import RomImage
+from ..rom.memory_files import FORMATS
+from .experiment_arguments import add_experiment_arguments, load_experiment
+from .output import add_json_argument, add_output_argument, print_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    parser.add_argument(
+        "--format",
+        action="append",
+        default=[],
+        type=str.lower,
+        choices=FORMATS,
+        help="also write each table as a memory file; may be repeated. "
+        "ihex has byte addresses, quartus-hex word addresses",
+    )
+    add_output_argument(parser)
+    add_json_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    experiment = load_experiment(arguments)
+    image = RomImage.compile(experiment)
+    memories: dict[str, bytes] = {}
+    for file_format in arguments.format:
+        memories |= image.memory_files(experiment.name, file_format)
+    contents = {f"{experiment.name}.rom": image.to_bytes()} | memories
+    files = {arguments.output / name: content for name, content in contents.items()}
+    write_files(files)
+
+    layout = image.layout
+    if arguments.json:
+        sizes = ("bits", "bytes", "length", "states", "state_bits", "parts")
+        print_json({key: getattr(layout, key) for key in sizes} | {"files": list(map(str, files))})
+        return 0
+    print(
+        f"{layout.bits:,} bits in {layout.bytes:,} bytes: {layout.length:,} observations, "
+        f"{layout.states:,} states in {layout.state_bits} bits"
+    )
+    if experiment.channels > 1:
+        print(f"the image is one channel's controller; all {experiment.channels:,} share it")
+    for path in files:
+        print(f"wrote {path}")
+    return 0

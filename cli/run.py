@@ -1,0 +1,114 @@
+"""`tallygate run`: the decisions for captured transcripts."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from ..model import fields
+from ..model.batch import Integers
+from ..model.capture import Capture
+from ..model.controller import Shape
+from ..model.disagreement import measure_disagreement
+from ..model.errors import InputError
+from ..model.experiment import MAX_CHANNELS, Experiment
+from ..model.gf2 import Bits
+from ..model.reference import ReferenceController
+from ..rom import RomImage
+from .experiment_arguments import add_experiment_arguments, load_experiment
+from .output import add_json_argument
+from .run_blocks import print_blocks, warn_of_noise
+from .run_decisions import print_decisions
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    add = parser.add_argument
+    add("--capture", type=Path, required=True, metavar="FILE", help="one transcript a line")
+    add("--query", metavar="CONTEXT", help="where to predict; without it, diagnoses alone")
+    add("--rom", type=Path, metavar="FILE", help="run this image; it needs no experiment")
+    add("--blocks", action="store_true", help="print only each block's disagreement rate")
+    guessing = parser.add_mutually_exclusive_group().add_argument
+    guessing("--seed", type=int, default=0, help="of the fresh bits that guess (default 0)")
+    guessing("--random-bits", metavar="BITS", help="one bit a guessed unknown, for every run")
+    add_json_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    described = any(vars(arguments)[key] is not None for key in ("experiment", "n", "r", "noise"))
+    experiment = load_experiment(arguments) if described or not arguments.rom else None
+    if arguments.rom:
+        capture, decisions = _run_image(arguments, experiment)
+        ends = None
+    else:
+        assert experiment
+        capture, decisions, ends = _run_reference(arguments, experiment)
+
+    if capture.titles:
+        lines = ", ".join(map(str, capture.titles))
+        print(f"tallygate: {capture.path}: skipped as a heading: line {lines}", file=sys.stderr)
+    if not arguments.blocks:
+        print_decisions(capture, decisions, as_json=arguments.json)
+    if experiment:
+        disagreement = measure_disagreement(experiment, capture.observations, ends)
+        if arguments.blocks or not arguments.json:
+            print("" if arguments.blocks else "\n", end="")
+            print_blocks(experiment, disagreement, as_json=arguments.json)
+        warn_of_noise(experiment, disagreement)
+    return 0
+
+
+def _run_reference(
+    arguments: argparse.Namespace, experiment: Experiment
+) -> tuple[Capture, dict[str, Bits], Integers]:
+    reference = ReferenceController(experiment)
+    reference.response_outputs(arguments.query)
+    _check_arguments(arguments, reference.shape)
+    capture = Capture.load(arguments.capture, experiment.length, experiment.channels)
+    shape = (len(capture.lines), reference.shape.guesses)
+    if arguments.random_bits or not shape[1]:
+        random = np.broadcast_to(np.array(list(arguments.random_bits or ""), np.uint8), shape)
+    else:
+        random = np.random.default_rng(arguments.seed).integers(0, 2, shape, np.uint8)
+    response, diagnosis, ends = capture.replay(reference, arguments.query, random)
+    decisions = {"response": response, "diagnosis": diagnosis}
+    return capture, decisions | ({"random_bits": random} if shape[1] else {}), ends
+
+
+def _run_image(
+    arguments: argparse.Namespace, experiment: Experiment | None
+) -> tuple[Capture, dict[str, Bits]]:
+    image = RomImage.load(arguments.rom)
+    controller = image.controller()
+    if experiment and not image.follows_schedule(experiment):
+        raise InputError(
+            f"{arguments.rom}: its probes are not the schedule of {experiment.name}; "
+            "give the experiment that it was made from, or none"
+        )
+    if arguments.blocks and not experiment:
+        raise InputError("--blocks: an image has no blocks and no noise; give its experiment too")
+    diagnoses = controller.shape.diagnoses if arguments.interface == "joint" else 0
+    controller.readout_many(np.zeros(0, np.int64), arguments.query)  # A bad query fails early.
+    _check_arguments(arguments, controller.shape._replace(diagnoses=diagnoses))
+    channels = 1 if arguments.channels is None else arguments.channels
+    channels = experiment.channels if experiment else channels
+    fields.count(channels, "--channels", MAX_CHANNELS)
+    capture = Capture.load(arguments.capture, image.layout.length, channels)
+    terminal = controller.terminal_states(capture.observations)
+    response, diagnosis = controller.readout_many(terminal, arguments.query)
+    return capture, {"response": response, "diagnosis": diagnosis[:, :diagnoses]}
+
+
+def _check_arguments(arguments: argparse.Namespace, shape: Shape) -> None:
+    if arguments.query is None and not shape.diagnoses and not arguments.blocks:
+        raise InputError("--query: there are no diagnoses, so give a context to predict at")
+    if arguments.seed < 0:
+        raise InputError(f"--seed: give 0 or more, not {arguments.seed}")
+    bits = arguments.random_bits
+    if bits is not None and not re.fullmatch(f"[01]{{{shape.guesses}}}", bits):
+        raise InputError(
+            f"--random-bits: give one 0 or 1 for each guessed unknown ({shape.guesses} here), "
+            f"not {fields.show(bits)}"
+        )
