@@ -41,7 +41,7 @@ program = stormpy.parse_prism_program(sys.argv[1])
 properties = stormpy.parse_properties("P=? [F block = 8 & kept > 0]", program)
 model = stormpy.build_model[stormpy.Rational](program, properties)
 result = stormpy.model_checking(model, properties[0], only_initial_states=True)
-print(time.process_time() - start, result.at(model.initial_states[0]))
+print(time.process_time() - start, result[model.initial_states[0]])
 """
 
 
@@ -85,7 +85,7 @@ def storm_seconds(python: str, expected: Fraction) -> float:
         model = Path(folder, "controller.pm")
         model.write_text(STORM_MODEL)
         shown = subprocess.check_output([python, "-c", STORM_SCRIPT, model], text=True)
-    taken, answer = shown.split()[-2:]
+    taken, answer = shown.splitlines()[-1].split()[:2]
     if Fraction(answer) != expected:
         sys.exit("Storm's risk differs from ours")
     return float(taken)
