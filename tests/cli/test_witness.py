@@ -122,10 +122,9 @@ def test_a_difference_replays_in_run_and_sim(tallygate):
     assert (report["differ"], report["query"]) == (True, "011")
     assert report["results"][0] != report["results"][1]
     assert report["transcript"] in tallygate("witness diff good.rom altered.rom")
-    for source, result in zip(("audit.toml", "altered.rom"), report["results"], strict=True):
-        assert tallygate(f"run {source} --capture build/difference.txt --query 011 --json") == [
-            result
-        ]
+    for source, result in zip(("audit.toml", "--rom altered.rom"), report["results"], strict=True):
+        replayed = tallygate(f"run {source} --capture build/difference.txt --query 011 --json")
+        assert replayed == [result]
     assert tallygate("sim --capture build/difference.txt --json")["passed"]
 
 
@@ -135,7 +134,8 @@ def test_a_difference_replays_on_every_channel(tallygate):
     qubits.replace(noise="1/5", schedule=[{"repeats": 5}]).save("plain.toml")
     report = tallygate("witness diff skewed.toml plain.toml --json")
     for source, result in zip(("skewed.toml", "plain.toml"), report["results"], strict=True):
-        assert tallygate(f"run {source} --capture build/difference.txt --json") == [result] * 3
+        replayed = tallygate(f"run {source} --capture build/difference.txt --json")
+        assert replayed == [result | {"channel": channel} for channel in range(3)]
 
 
 @pytest.mark.parametrize(
