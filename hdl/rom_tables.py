@@ -1,0 +1,74 @@
+"""An image's tables as the ROM core stores them: without the words that no transcript reaches.
+
+At most times few of the S states occur. So each time gets only the least power of two of words
+that holds its states. Placed largest first, each such row starts at a multiple of its size, and an
+address is `base | state` with no adder.
+"""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from ..model.errors import LimitError
+from ..model.gf2 import Bits, bits_for, to_matrix
+from ..rom import RomImage
+from ..rom.memory_files import readmemh
+from ..rom.tables import word_bits
+
+MAX_CORE_WORDS = 1 << 20
+
+
+class CoreTables(NamedTuple):
+    """A row of bits, lowest first, for each word.
+
+    `update[base | state]` is the next state after a 0, then after a 1. `readout[{query, state}]`
+    is the image's word. `schedule[t]` is the probe of time t + 1, then its base; time 0 has base 0.
+    """
+
+    update: Bits
+    readout: Bits
+    schedule: Bits
+
+
+def core_tables(image: RomImage, name: str) -> CoreTables:
+    tables, layout = image.tables, image.layout
+    *sizes, terminal = (1 << bits_for(int(states[-1]) + 1) for states in tables.reached())
+    # The rows are laid out from the top down, so that the smallest, that of time 0, lands at 0.
+    used = sum(sizes)
+    top = -(-used // max(sizes)) * max(sizes)
+    if (depth := max(top, len(tables.readout) * terminal)) > MAX_CORE_WORDS:
+        raise LimitError(
+            f"the ROM core of {name} needs a memory of {depth:,} words, and the limit is "
+            f"{MAX_CORE_WORDS:,}; use the logic core"
+        )
+    bases = [0] * layout.length
+    successors = np.zeros((top, 2), np.uint16)
+    for time in sorted(range(layout.length), key=lambda time: (sizes[time], time), reverse=True):
+        top -= sizes[time]
+        bases[time] = top if time else 0
+        row = tables.update[time, : sizes[time]]
+        successors[bases[time] :][: len(row)] = row
+    update = word_bits(successors, layout.state_bits).reshape(len(successors), -1)
+
+    rows, states, width = layout.readout_shape
+    readout = np.zeros((rows, terminal, width), np.uint8)
+    readout[:, :states] = tables.readout[:, :terminal]
+    by_time = np.hstack([tables.probe, to_matrix(bases, bits_for(len(update)))])
+    return CoreTables(update, readout.reshape(-1, width), np.roll(by_time, -1, axis=0))
+
+
+def load_with_readmemh(
+    source: str, module: str, tables: CoreTables
+) -> tuple[str, dict[str, bytes]]:
+    """A ROM core's Verilog with `$readmemh` in place of its initialisers, and the files by name."""
+    files = {}
+    for table, words in tables._asdict().items():
+        memory, file = f"{table}_table", f"{module}_{table}.mem"
+        initialiser = rf"initial begin\n(?: +{memory}\[\d+\] = .*\n)++ +end"
+        # Without the range, standards differ on which end of a [N:0] memory comes first.
+        load = f'initial $readmemh("{file}", {memory}, 0, {len(words) - 1});'
+        source, found = re.subn(initialiser, load, source)
+        if found:
+            files[file] = readmemh(words)
+    return source, files
