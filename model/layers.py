@@ -1,5 +1,6 @@
 """Any controller of fixed length as explicit tables, and their partition refinement."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,13 +74,21 @@ def tabulate(
     return Layers(data, successors)
 
 
+def terminal_answers(
+    controller: Controller, terminal: DataArray
+) -> Iterator[tuple[str | None, Numbers]]:
+    """By query, a number for each terminal state: states share one if their outputs agree."""
+    queries: list[str | None] = [*controller.contexts] or [None]
+    for query in queries:
+        outputs = np.packbits(np.hstack(controller.readout_many(terminal, query)), axis=1)
+        yield query, number_rows(*outputs.T)[0]
+
+
 def refine(controller: Controller, layers: Layers) -> list[Numbers]:
     """By time, each state's class: states share one if no continuation and query part them."""
-    terminal = layers.data[-1]
-    classes = np.zeros(len(terminal), np.int64)
-    for query in [None, *controller.contexts]:
-        outputs = np.packbits(np.hstack(controller.readout_many(terminal, query)), axis=1)
-        classes, _ = number_rows(classes, *outputs.T)
+    classes = np.zeros(len(layers.data[-1]), np.int64)
+    for _, answers in terminal_answers(controller, layers.data[-1]):
+        classes = number_rows(classes, answers)[0]
     by_time = [classes]
     for successors in reversed(layers.successors):
         classes, _ = number_rows(*classes[successors].T)

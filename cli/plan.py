@@ -1,0 +1,98 @@
+"""`tallygate plan`: the best repeats for a budget or a target, or the paper's comparison."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from ..model import fields
+from ..model.errors import InputError
+from ..model.experiment import Experiment
+from ..model.plan import LOSSES, compare_allocations, plan, risk_curve
+from ..model.plan.planner import TIME_LIMIT
+from . import plan_comparison, plan_report
+from .experiment_arguments import add_experiment_arguments, load_experiment
+from .figures import save_plot
+from .output import add_json_argument, print_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    goal = parser.add_argument_group("the goal (default: the experiment's own length as budget)")
+    either = goal.add_mutually_exclusive_group()
+    either.add_argument("--budget", metavar="T", help="the least risk in T observations a channel")
+    either.add_argument("--target", metavar="RISK", help="the fewest observations for this risk")
+    goal.add_argument(
+        "--loss",
+        choices=LOSSES,
+        metavar="KEY",
+        help=f"{', '.join(LOSSES)} (default: hamming, or without queries any wrong diagnosis)",
+    )
+    search = parser.add_argument_group("the search")
+    search.add_argument("--sequential", action="store_true", help="choose leads and caps")
+    search.add_argument("--max-state-bits", type=int, metavar="B", help="of the data register")
+    search.add_argument("--max-repeats", type=int, metavar="N", help="of any one block")
+    search.add_argument(
+        "--time-limit",
+        type=float,
+        default=TIME_LIMIT,
+        metavar="SECONDS",
+        help=f"then give the best plan found and a bound (default {TIME_LIMIT:g})",
+    )
+    search.add_argument(
+        "--compare", action="store_true", help="instead, list the paper's (n, r) for the budget"
+    )
+    parser.add_argument("--write", type=Path, metavar="FILE", help="save the planned experiment")
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="risk against budget; with --compare, states"
+    )
+    add_json_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    experiment = load_experiment(arguments)
+    if arguments.budget is None and arguments.target is None:
+        if not experiment.length:
+            raise InputError("the experiment has no fixed length; give --budget or --target")
+        arguments.budget = experiment.length
+    if arguments.compare:
+        return _compare(arguments)
+    path, source = arguments.write, arguments.experiment
+    if path and source and path.exists() and path.samefile(source):
+        raise InputError(f"--write {path}: that would lose the file's comments; name another file")
+
+    keys = ("loss", "sequential", "max_state_bits", "max_repeats", "time_limit")
+    options: dict[str, Any] = {key: getattr(arguments, key) for key in keys}
+    best = plan(experiment, budget=arguments.budget, target=arguments.target, **options)
+    report = plan_report.PlanReport(best, arguments.target is not None, arguments.sequential)
+    if arguments.plot:
+        curve = risk_curve(experiment, plan_report.budgets_around(best), **options)
+        save_plot(plan_report.risk_plot(curve, best), arguments.plot)
+    if path:
+        best.experiment.save(path)
+    if arguments.json:
+        print_json(report.to_json())
+    else:
+        report.print()
+    return 0
+
+
+def _compare(arguments: argparse.Namespace) -> int:
+    others = ("experiment", "target", "max_state_bits", "max_repeats", "write")
+    if arguments.sequential or any(getattr(arguments, key) is not None for key in others):
+        raise InputError(
+            "--compare lists the paper's experiment at a --budget; drop the file, --target, "
+            "--sequential, --max-state-bits, --max-repeats and --write"
+        )
+
+    def build(n: int, r: int) -> Experiment:
+        return load_experiment(argparse.Namespace(**vars(arguments) | {"n": n, "r": r}))
+
+    budget = int(fields.exact_number(arguments.budget, "--budget"))
+    rows = compare_allocations(build, budget, arguments.loss)
+    if arguments.plot:
+        save_plot(plan_comparison.pareto_plot(rows), arguments.plot)
+    if arguments.json:
+        print_json([plan_comparison.to_json(row) for row in rows])
+    else:
+        plan_comparison.print_comparison(rows)
+    return 0

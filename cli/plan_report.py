@@ -1,0 +1,113 @@
+"""The tables, JSON and plot of a plan. The datasheet can show them too."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import groupby
+from math import ceil
+from typing import TYPE_CHECKING, Any
+
+from ..model.memory import memory
+from ..model.plan import Plan
+from ..model.plan.target import MAX_BUDGET
+from ..model.risk.exact import decimal_text, exact_text, log10
+from .figures import new_axes
+from .memory_report import states_text
+from .output import print_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_CURVE_POINTS = 24
+
+
+class PlanReport:
+    def __init__(self, plan: Plan, for_target: bool, sequential: bool) -> None:
+        self._plan, self._sequential = plan, sequential
+        self._bounded = "observations" if for_target else "risk"
+        self._memory = memory(plan.experiment)
+
+    def to_json(self) -> dict[str, Any]:
+        plan = self._plan
+        mean = plan.observations
+        return {
+            "repeats": plan.repeats,
+            "leads": plan.leads,
+            "observations": exact_text(mean) if self._sequential else int(mean),
+            "loss": plan.loss,
+            "risk": exact_text(plan.risk),
+            "value": float(plan.risk),
+            "log10": log10(plan.risk),
+            "optimal": plan.optimal,
+            "bound": None if plan.bound is None else {self._bounded: exact_text(plan.bound)},
+            "peak_states": self._memory.peak_states,
+            "state_bits": self._memory.state_bits,
+            "data_bits": self._memory.data_bits,
+        }
+
+    def print(self) -> None:
+        plan, least = self._plan, self._memory
+        headers = (
+            "blocks",
+            "context",
+            "port",
+            *(("cap", "lead") if self._sequential else ["repeats"]),
+        )
+        print_table((row[: len(headers)] for row in _block_rows(plan)), headers)
+        unit = " a channel" if least.channels > 1 else ""
+        mean = " on average" if any(plan.leads) else ""
+        register = f"{least.data_bits:,} ({states_text(least.peak_states)} states at the peak)"
+        print()
+        print_table(
+            [
+                ("observations", f"{decimal_text(plan.observations)}{unit}{mean}"),
+                (plan.loss, decimal_text(plan.risk)),
+                ("data bits", register),
+            ]
+        )
+        if plan.bound is None:
+            print("\nProved optimal.")
+        else:
+            less = "less risk" if self._bounded == "risk" else "fewer observations"
+            print(
+                f"\nNot proved optimal in the time allowed. No plan has {less} than about "
+                f"{decimal_text(plan.bound)}; raise --time-limit to search further."
+            )
+
+
+def _block_rows(plan: Plan) -> list[tuple[str, ...]]:
+    """A long schedule has one row for each run of equal settings."""
+    schedule = plan.experiment.schedule
+
+    def key(index: int) -> object:
+        return (schedule[index].repeats, schedule[index].lead) if len(schedule) > 16 else index
+
+    rows = []
+    for _, run in groupby(range(len(schedule)), key):
+        first, *rest = run
+        block = schedule[first]
+        probe = (f"{first}-{rest[-1]}", "", "") if rest else (str(first), block.context, block.port)
+        rows.append((*probe, str(block.repeats or "-"), str(block.lead or "-")))
+    return rows
+
+
+def budgets_around(plan: Plan) -> list[int]:
+    """From one observation a block to half as many again as the plan takes."""
+    fewest = len(plan.experiment.schedule)
+    spare = min(ceil(plan.observations * Fraction(3, 2)), MAX_BUDGET) - fewest
+    return sorted({fewest + spare * point // _CURVE_POINTS for point in range(_CURVE_POINTS + 1)})
+
+
+def risk_plot(curve: Sequence[Plan], marked: Plan | None = None) -> "Axes":
+    """Risk against budget, from `risk_curve`. A risk of 0 has no logarithm, and is left out."""
+    axes = new_axes("observations", f"{curve[0].loss} (log₁₀)")
+
+    def draw(plans: Sequence[Plan], style: str, label: str) -> None:
+        if points := [(float(one.observations), log10(one.risk)) for one in plans if one.risk]:
+            axes.plot(*zip(*points, strict=True), style, label=label)
+
+    draw([one for one in curve if one.optimal], ".-", "optimal")
+    draw([one for one in curve if not one.optimal], "x", "best found, not proved")
+    draw([marked] if marked else [], "o", "this plan")
+    if axes.lines:
+        axes.legend()
+    return axes

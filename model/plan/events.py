@@ -1,0 +1,144 @@
+"""A loss as the planner sees it: weighted events, each a product of independent clauses.
+
+The members of a clause are *variables*: groups of blocks, whose repeats are to be chosen.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from ..gf2 import Span, combine, connected_groups
+from ..risk.block_errors import Exact
+from ..risk.exact import product, weighted_sum
+from ..risk.sources import Source, gather
+from ..risk.trellis import all_right
+
+# A variable's chance of a wrong decision or, if it makes several, their joint law.
+Errors = Exact | Source
+
+
+class Clause(NamedTuple):
+    """Outputs that must all be right. Decision j of member i flips those in `columns[i][j]`."""
+
+    members: tuple[int, ...]
+    columns: tuple[tuple[int, ...], ...]
+
+    @classmethod
+    def single(cls, member: int) -> "Clause":
+        return cls((member,), ((1,),))
+
+    @property
+    def is_parity(self) -> bool:
+        return all(columns == (1,) for columns in self.columns)
+
+
+class Event(NamedTuple):
+    weight: Exact
+    clauses: tuple[Clause, ...]
+
+    @property
+    def members(self) -> list[int]:
+        return [member for clause in self.clauses for member in clause.members]
+
+
+class Events(NamedTuple):
+    """The loss is the weighted sum of the events' chances to fail or, if `worst`, the largest."""
+
+    events: tuple[Event, ...]
+    worst: bool = False
+
+    @classmethod
+    def of(cls, events: Iterable[Event], worst: bool = False) -> "Events":
+        """Equal events are merged."""
+        weights: dict[tuple[Clause, ...], Exact] = defaultdict(mpq)
+        for weight, clauses in events:
+            weights[clauses] = weight if worst else weights[clauses] + weight
+        merged = tuple(Event(weight, clauses) for clauses, weight in weights.items())
+        return cls(merged, worst and len(merged) > 1)
+
+    @property
+    def members(self) -> list[int]:
+        return sorted({member for event in self.events for member in event.members})
+
+    def renumbered(self) -> "Events":
+        """With the members numbered from 0, so that copies of one structure are equal."""
+        number = {member: at for at, member in enumerate(self.members)}.__getitem__
+
+        def renumber(clause: Clause) -> Clause:
+            return Clause(tuple(map(number, clause.members)), clause.columns)
+
+        events = (Event(weight, tuple(map(renumber, clauses))) for weight, clauses in self.events)
+        return Events(tuple(events), self.worst)
+
+    def loss(self, errors: Sequence[Errors]) -> Exact:
+        multiply = cache(product)
+
+        @cache
+        def chance(clause: Clause) -> Exact:
+            members = [errors[member] for member in clause.members]
+            if not clause.is_parity:
+                return mpq(*all_right(list(map(_source, members, clause.columns))))
+            return (1 + multiply(tuple(1 - 2 * error for error in members))) / 2
+
+        failures = [
+            (1 - multiply(tuple(map(chance, clauses))), weight) for weight, clauses in self.events
+        ]
+        return max(failures)[0] if self.worst else weighted_sum(failures)
+
+    def fold(self, chosen: Callable[["Events"], bool]) -> tuple["Events", dict[int, "Events"]]:
+        """Make one variable of each chosen part that shares no member with the rest.
+
+        It takes the number of the part's first member, and its error is the part's own loss.
+        """
+        folded: dict[int, Events] = {}
+
+        def stand_in(part: Events) -> Clause:
+            folded[part.members[0]] = part
+            return Clause.single(part.members[0])
+
+        if len(self.events) == 1:
+            weight, clauses = self.events[0]
+            parts = (Events((Event(mpq(1), (clause,)),)) for clause in clauses)
+            kept = (stand_in(one) if chosen(one) else one.events[0].clauses[0] for one in parts)
+            return Events((Event(weight, tuple(kept)),)), folded
+        top: list[Event] = []
+        for places in connected_groups([mask(event.members) for event in self.events]):
+            events = [self.events[place] for place in places]
+            total = mpq(1) if self.worst else sum(event.weight for event in events)
+            part = Events.of((Event(one.weight / total, one.clauses) for one in events), self.worst)
+            top += [Event(total, (stand_in(part),))] if chosen(part) else events
+        return Events.of(top, self.worst), folded
+
+
+def mask(members: Iterable[int]) -> int:
+    return sum(1 << member for member in members)
+
+
+def find_clauses(columns: Mapping[int, Sequence[int]]) -> tuple[Clause, ...]:
+    """Split one event, given each member's columns. Only their linear relations matter."""
+    span, supports = Span(), []
+    members = sorted(columns)
+    for member in members:
+        support = 0
+        for column in columns[member]:
+            support |= span.add(column)
+        supports.append(support)
+    clauses = []
+    for places in connected_groups(supports):
+        own = Span()
+        chosen = tuple(members[place] for place in places)
+        clauses.append(Clause(chosen, tuple(tuple(map(own.add, columns[one])) for one in chosen)))
+    return tuple(clauses)
+
+
+def _source(errors: Errors, columns: tuple[int, ...]) -> Source:
+    if not isinstance(errors, Source):
+        return Source.flipping(columns[0], [errors])
+    law = gather((combine(columns, wrong), weight) for wrong, weight in errors.laws[0].items())
+    support = 0
+    for column in columns:
+        support |= column
+    return Source(support, errors.scale, [law])

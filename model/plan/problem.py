@@ -1,0 +1,124 @@
+"""Variables with their menus and a loss; budgets; and what a search makes of them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+from gmpy2 import mpq
+
+from ..risk.block_errors import Exact
+from .events import Events
+from .menus import Menu, Numbers, Option, Setting
+from .objectives import Objective, mean_objective
+from .twins import Twins
+
+
+class Budget(NamedTuple):
+    """At most `limit` observations or, if `strict`, fewer."""
+
+    limit: Exact
+    strict: bool = False
+
+    def allows(self, cost: Exact) -> bool:
+        return bool(cost < self.limit if self.strict else cost <= self.limit)
+
+
+class Outcome(NamedTuple):
+    """The best settings found, by block. No settings within the budget lose less than `bound`."""
+
+    settings: dict[int, Setting]
+    cost: Exact
+    loss: Exact
+    bound: Exact
+
+    @property
+    def proved(self) -> bool:
+        return bool(self.bound >= self.loss)
+
+    def joined(self, other: "Outcome") -> "Outcome":
+        """Of two searches under one budget: the better plan, and the better bound."""
+        better = other if other.loss < self.loss else self
+        return better._replace(bound=max(self.bound, other.bound))
+
+
+class Variable(NamedTuple):
+    menu: Menu
+    blocks: tuple[int, ...]
+
+
+class Problem:
+    """The members of `events` are numbered afresh, from 0. A choice is an index into each menu.
+
+    A `rough` problem lacks some options, so it bounds nothing.
+    """
+
+    def __init__(
+        self, events: Events, variables: Mapping[int, Variable], rough: bool = False
+    ) -> None:
+        self.rough = rough
+        self.variables = [variables[member] for member in events.members]
+        self.events = events.renumbered()
+        self.menus = [variable.menu for variable in self.variables]
+        self.fewest: Exact = sum((menu.cost(0) for menu in self.menus), mpq(0))
+        steps = {menu.step for menu in self.menus}
+        self.step = 0 if 0 in steps else gcd(*steps)
+
+    @cached_property
+    def objective(self) -> Objective:
+        return mean_objective(self.events, len(self.menus))
+
+    @cached_property
+    def twins(self) -> Twins:
+        return Twins(self.events, self.menus)
+
+    @cached_property
+    def in_parity(self) -> Numbers:
+        """1 for each variable whose error is taken on the scale of parities."""
+        flags = np.full(len(self.menus), int(self.events.worst))
+        for event in self.events.events:
+            for clause in event.clauses:
+                if len(clause.members) > 1:
+                    flags[list(clause.members)] = 1
+        return flags
+
+    def usable(self, budget: Budget) -> Budget:
+        """Less any remainder that no choice can spend."""
+        if not self.step:
+            return budget
+        limit = budget.limit - (budget.limit - self.fewest) % self.step
+        return Budget(limit if budget.allows(limit) else limit - self.step)
+
+    def options(self, choice: Numbers) -> list[Option]:
+        picks = list(zip(self.menus, choice.tolist(), strict=True))
+        distinct = {(menu, index): menu.option(index) for menu, index in set(picks)}
+        return [distinct[pick] for pick in picks]
+
+    def cost(self, choice: Numbers) -> Exact:
+        """An index past a menu's end stands for all that it has yet to list."""
+        picks = Counter(zip(self.menus, choice.tolist(), strict=True))
+        return sum(
+            (menu.cost(index) if index < len(menu.costs) else menu.beyond or 0) * times
+            for (menu, index), times in picks.items()
+        )
+
+    def loss(self, choice: Numbers) -> Exact:
+        return self.events.loss([option.error for option in self.options(choice)])
+
+    def settings(self, choice: Numbers) -> dict[int, Setting]:
+        return {
+            block: setting
+            for variable, option in zip(self.variables, self.options(choice), strict=True)
+            for block, setting in zip(variable.blocks, option.settings, strict=True)
+        }
+
+    def least_loss(self) -> tuple[Exact, bool]:
+        """What no budget gets below, as far as the menus show; and whether all are complete."""
+        errors = {
+            menu: mpq(0) if menu.beyond else menu.option(len(menu.costs) - 1).error
+            for menu in set(self.menus)
+        }
+        complete = not any(menu.beyond for menu in errors)
+        return self.events.loss([errors[menu] for menu in self.menus]), complete

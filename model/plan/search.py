@@ -1,0 +1,176 @@
+"""Branch and bound over the variables' options. A *box* is the places of the options still open."""
+
+import heapq
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from .incumbent import Incumbent, Outgrown
+from .knapsack import Relaxation, ends, relax
+from .menus import Deadline, Floats, Numbers, OutOfTime
+from .objectives import Objective, Slope
+from .problem import Budget, Outcome, Problem
+
+_DESCENTS = 8
+
+
+class _Node(NamedTuple):
+    """A box, to be cut after the place `split`."""
+
+    bound: float
+    box: Numbers
+    split: int
+
+
+class Search:
+    """The least loss within a budget, which must allow the problem's fewest observations."""
+
+    def __init__(self, problem: Problem, budget: Budget, deadline: Deadline) -> None:
+        self._problem, self._budget, self._deadline = problem, problem.usable(budget), deadline
+        self._objective = self._new_objective()
+
+    def _new_objective(self) -> Objective:
+        return self._problem.objective
+
+    def run(self, most_nodes: float = np.inf) -> Outcome:
+        problem = self._problem
+        indices, may_grow = np.zeros(len(problem.menus), np.int64), True
+        while True:
+            self._best = Incumbent(problem, self._objective, self._budget, indices)
+            self._best.may_grow = may_grow
+            try:
+                bound = self._best.exact_bound(self._explore(most_nodes))
+                indices = self._best.indices
+                return Outcome(
+                    problem.settings(indices), problem.cost(indices), self._best.loss, bound
+                )
+            except Outgrown as outgrown:
+                indices = self._best.indices
+                for menu in outgrown.menus:
+                    try:
+                        menu.grow(self._deadline)
+                    except OutOfTime:
+                        may_grow = False
+
+    def _explore(self, most_nodes: float) -> float:
+        """The least value that is not ruled out; infinity if the incumbent is proved best."""
+        root = self._root()
+        order = count()
+        heap = [(root.bound, 0, root)] if root else []
+        while heap and heap[0][0] <= self._best.cutoff:
+            if next(order) >= most_nodes or self._deadline.passed():
+                return heap[0][0]
+            bound, box, split = heapq.heappop(heap)[2]
+            others = self._best.owners[box] != self._best.owners[split]
+            for side in (box <= split, box > split):
+                if node := self._narrow(box[others | side]):
+                    heapq.heappush(heap, (max(bound, node.bound), -next(order), node))
+        return np.inf
+
+    def _root(self) -> _Node | None:
+        best = self._best
+        box = np.arange(len(best.owners))
+        best.rebase(self._free(box))
+        self._level()
+        while True:  # Each variable that settles makes the floats finer for the others.
+            free = self._free(box)
+            best.rebase(free)
+            self._descend(box)
+            node = self._narrow(box)
+            if node is None or not self._should_rebase(free, self._free(node.box)):
+                return node
+            box = node.box
+
+    def _should_rebase(self, before: Numbers, after: Numbers) -> bool:
+        logs = self._best.logs[self._best.places]
+        return bool(len(after) and logs[after].max() < logs[before].max() - 1)
+
+    def _free(self, box: Numbers) -> Numbers:
+        return np.flatnonzero(np.bincount(self._best.owners[box]) > 1)
+
+    def _level(self) -> None:
+        """A first choice that needs no scale: always serve the variable that errs most."""
+        best = self._best
+        steps = np.flatnonzero(best.owners[1:] == best.owners[:-1])
+        steps = steps[np.argsort(-best.logs[steps], kind="stable")]
+        spent = best.costs[best.starts].sum() + np.cumsum(np.diff(best.costs)[steps])
+        taken = np.bincount(best.owners[steps[spent <= best.limit]], minlength=len(best.starts))
+        best.consider(best.starts + np.minimum(taken, best.listed - 1))
+        best.consider(best.starts + taken)
+
+    def _descend(self, box: Numbers) -> None:
+        """Improve the incumbent by following the loss's tangent there."""
+        best = self._best
+        for _ in range(_DESCENTS):
+            here = best.errors[best.places]
+            relaxed, _ = self._relax(box, self._objective.slopes(here, here, np.inf))
+            if not best.consider(box[relaxed.choice]):
+                return
+
+    def _relax(self, box: Numbers, slopes: list[Slope]) -> tuple[Relaxation, Floats]:
+        """The relaxation, and each option's least rise over the best in the box."""
+        best = self._best
+        owners, errors = best.owners[box], best.errors[box]
+        values = np.zeros(len(box))
+        for scale, weights in slopes:
+            if weights.any():
+                values += weights[owners] * scale(errors)
+        values -= values[ends(owners)[1]][owners]
+        return relax(owners, best.costs[box], values, best.limit), values
+
+    def _trim(self, box: Numbers) -> Numbers | None:
+        """Drop options that break the twins' order or the budget. None if a variable has none."""
+        best = self._best
+        while True:
+            owners = best.owners[box]
+            first, last = ends(owners)
+            if not len(box) or len(first) < len(best.starts):
+                return None
+            least, most = self._problem.twins.narrow(
+                box[first] - best.starts, box[last] - best.starts
+            )
+            indices, costs = box - best.starts[owners], best.costs[box]
+            keep = (least[owners] <= indices) & (indices <= most[owners])
+            keep &= costs - costs[first][owners] <= best.limit - costs[first].sum()
+            if keep.all():
+                return box
+            box = box[keep]
+
+    def _start(self, corner: Numbers) -> float:
+        """The value that the slopes rise from."""
+        return self._best.value_at(corner)
+
+    def _narrow(self, box: Numbers) -> _Node | None:
+        """Shrink a box while that pays. None once nothing in it can beat the incumbent."""
+        best = self._best
+        while (trimmed := self._trim(box)) is not None:
+            box = trimmed
+            first, last = ends(best.owners[box])
+            if best.affords(box[last]):
+                best.consider(box[last])
+                return None
+            start = self._start(box[last])
+            if start > best.cutoff or len(box) == len(first):
+                return None
+            corners = best.errors[box[last]], best.errors[box[first]]
+            slopes = self._objective.slopes(*corners, best.cutoff - start)
+            relaxed, values = self._relax(box, slopes)
+            improved = best.consider(box[relaxed.choice])
+            keep = relaxed.penalties <= best.cutoff - start - relaxed.bound
+            if not improved and keep.sum() > 0.95 * len(box):
+                bend = best.value_at(box[relaxed.choice]) - start - values[relaxed.choice].sum()
+                split = _split(relaxed, values, first, last, bend)
+                return _Node(start + relaxed.bound, box[keep], box[split])
+            box = box[keep]
+        return None
+
+
+def _split(relaxed: Relaxation, values: Floats, first: Numbers, last: Numbers, bend: float) -> int:
+    """Where the bound is weakest: at its fraction of a step, or where the loss bends off it."""
+    if relaxed.unspent > max(bend, 0):
+        return relaxed.split
+    widths = np.where(first < last, values[first], -1)
+    widest = np.flatnonzero(widths >= widths.max() * (1 - 1e-9))
+    variable = widest[len(widest) // 2]  # Among twins this halves the class.
+    return int(max(relaxed.choice[variable] - 1, first[variable]))

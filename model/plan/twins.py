@@ -1,0 +1,72 @@
+"""Variables that can trade places without changing the loss. Only one order of them is searched."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from ..gf2 import connected_groups, set_bits, transpose
+from .events import Clause, Events, mask
+from .menus import Menu, Numbers
+
+
+class Twins:
+    """Of two twins, the earlier gets at least as many observations."""
+
+    def __init__(self, events: Events, menus: Sequence[Menu]) -> None:
+        numbers: dict[Hashable, int] = {}
+        marks = [0] * len(menus)
+        for kind, roles in enumerate(_roles(events)):
+            for member, role in roles.items():
+                key = (kind, menus[member], frozenset(role))
+                marks[member] |= 1 << numbers.setdefault(key, len(numbers))
+        classes = connected_groups(marks)
+        self._order = np.concatenate(classes)
+        # Lifting each class above the next lets one running extreme serve them all.
+        self._lifts = np.repeat(np.arange(len(classes), 0, -1) << 32, list(map(len, classes)))
+
+    def _restored(self, lifted: Numbers) -> Numbers:
+        values = np.empty_like(lifted)
+        values[self._order] = lifted - self._lifts
+        return values
+
+    def sort(self, choice: Numbers) -> Numbers:
+        return self._restored(np.sort(choice[self._order] + self._lifts)[::-1])
+
+    def narrow(self, least: Numbers, most: Numbers) -> tuple[Numbers, Numbers]:
+        raised = np.maximum.accumulate((least[self._order] + self._lifts)[::-1])[::-1]
+        lowered = np.minimum.accumulate(most[self._order] + self._lifts)
+        return self._restored(raised), self._restored(lowered)
+
+
+def _roles(events: Events) -> list[dict[int, list[Hashable]]]:
+    """Three descriptions of each member, any of which makes twins where it agrees.
+
+    They flip the same outputs; or they take part in the same cancellations; or they are in
+    parities that are alike but for themselves.
+    """
+    flips, cancels, beside = (defaultdict[int, list[Hashable]](list) for _ in range(3))
+    for number, event in enumerate(events.events):
+        for at, clause in enumerate(event.clauses):
+            alone = len(event.clauses) == 1 and clause.is_parity
+            everyone = mask(clause.members)
+            for member, column, circuits in zip(
+                clause.members, clause.columns, _circuits(clause), strict=True
+            ):
+                flips[member].append((number, at, column))
+                cancels[member].append((number, at, circuits) if circuits else number)
+                beside[member].append((event.weight, everyone ^ 1 << member) if alone else ~member)
+    return [flips, cancels, beside]
+
+
+def _circuits(clause: Clause) -> list[int]:
+    """For each member, the vectors of a basis of the cancelling sets that hold it."""
+    if clause.is_parity:  # Its members are twins by their flips already.
+        return [at + 1 if len(clause.members) > 1 else 0 for at in range(len(clause.members))]
+    basis, circuits = list[int](), []
+    for at, (column,) in enumerate(clause.columns):
+        if column >> len(basis):
+            basis.append(at)
+        else:
+            circuits.append(mask([at, *(basis[bit] for bit in set_bits(column))]))
+    return transpose(circuits, len(clause.members))
