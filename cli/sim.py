@@ -4,11 +4,17 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
+
 from ..hdl.options import CoreOptions
+from ..model.capture import Capture
+from ..model.errors import InputError
 from ..model.experiment import Experiment
 from ..model.files import read_text
-from ..sim.equivalence import Simulation, simulate
+from ..model.reference import ReferenceController
+from ..sim.equivalence import Simulation, simulate, simulate_transcripts
 from ..sim.plan import EXHAUSTIVE_CYCLES, SAMPLE_CYCLES
+from ..sim.runner import CompileError
 from .core_arguments import add_core_arguments, core_options
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .output import add_json_argument, add_output_argument, print_json
@@ -29,6 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="cover every transition if about N clocks do, else sample N "
         f"(default: {EXHAUSTIVE_CYCLES:,} to cover, {SAMPLE_CYCLES:,} to sample)",
     )
+    parser.add_argument(
+        "--capture", type=Path, metavar="FILE", help="replay just these transcripts, one a line"
+    )
+    parser.add_argument("--query", metavar="CONTEXT", help="with --capture (default: every query)")
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
     parser.add_argument("--waves", action="store_true", help="write DIR/NAME.vcd")
     add_output_argument(parser)
@@ -39,7 +49,15 @@ def run(arguments: argparse.Namespace) -> int:
     experiment, options = load_experiment(arguments), core_options(arguments)
     module = options.module_name(experiment)
     waves = arguments.output / f"{module}.vcd" if arguments.waves else None
-    result = _simulate(experiment, options, arguments, waves)
+    try:
+        result = _simulate(experiment, options, arguments, waves)
+    except CompileError as error:
+        if arguments.verilog is None:
+            raise
+        raise InputError(
+            f"{arguments.verilog}: it must hold a module {module} (see --name) with this "
+            f"experiment's ports; {error}"
+        ) from None
     if arguments.json:
         print_json({"passed": result.passed, **asdict(result), "waves": waves and str(waves)})
     else:
@@ -53,6 +71,15 @@ def _simulate(
     experiment: Experiment, options: CoreOptions, arguments: argparse.Namespace, waves: Path | None
 ) -> Simulation:
     source = arguments.verilog and read_text(arguments.verilog, _MAX_VERILOG_BYTES)
+    if arguments.capture:
+        if arguments.cycles is not None:
+            raise InputError("--cycles: a capture sets the length itself; give one or the other")
+        transcripts = _read_transcripts(arguments.capture, experiment)
+        return simulate_transcripts(
+            experiment, transcripts, options, query=arguments.query, source=source, waves=waves
+        )
+    if arguments.query is not None:
+        raise InputError("--query: without --capture every query is asked; give both, or neither")
     return simulate(
         experiment,
         options,
@@ -63,6 +90,15 @@ def _simulate(
     )
 
 
+def _read_transcripts(path: Path, experiment: Experiment) -> list[bytes]:
+    capture = Capture.load(path, experiment.length, experiment.channels)
+    controller = ReferenceController(experiment)
+    # This refuses, by its number, a line that does not end where its run does.
+    capture.replay(controller, None, np.zeros((len(capture.lines), controller.shape.guesses)))
+    rows = zip(capture.observations, capture.lengths.tolist(), strict=True)
+    return [row[:length].tobytes() for row, length in rows]
+
+
 def _summary(module: str, result: Simulation, arguments: argparse.Namespace) -> str:
     if result.mismatch:
         return f"FAILED: {module} differs from the reference\n  {result.mismatch}"
@@ -70,6 +106,8 @@ def _summary(module: str, result: Simulation, arguments: argparse.Namespace) -> 
     counts = f"{result.transitions:,} transitions and {result.readouts:,} readouts"
     if result.exhaustive:
         coverage = f"covered all {counts}"
+    elif arguments.capture:
+        coverage = f"{arguments.capture} covers {counts}"
     else:
         coverage = f"a sample (seed {arguments.seed}) of {counts}; `prove` covers them all"
     return (

@@ -22,10 +22,14 @@ class Batch(NamedTuple):
 
 
 class Job(NamedTuple):
-    """All batches are played once for each variant, as far as its first failure."""
+    """All batches are played once for each variant, as far as its first failure.
+
+    `registers` are the names that take garbage. Of those, `public` ones need no erasing.
+    """
 
     batches: list[Batch]
     registers: frozenset[str]
+    public: frozenset[str] = frozenset()
     variants: range = range(1)
 
 

@@ -54,6 +54,8 @@ async def _play(harness: Any, job: Job, registers: list[Any]) -> Failure | None:
         wrong = int(seen.translate(_ONES), 2) ^ batch.expected | int(seen.translate(_UNKNOWNS), 2)
         if wrong & batch.meaningful:
             return Failure(index, seen)
-        if batch.erases and (kept := [one for one in registers if not one.value.is_resolvable]):
-            return Failure(index, seen, tuple(one._name for one in kept))
+        if batch.erases:
+            tainted = (one._name for one in registers if not one.value.is_resolvable)
+            if kept := tuple(name for name in tainted if name not in job.public):
+                return Failure(index, seen, kept)
     return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 
 from ..hdl.options import CoreOptions
@@ -15,7 +16,7 @@ from ..model.reference import ReferenceController
 from .batches import Failure, Job
 from .comparison import Mismatch, explain, make_batches
 from .contract import Contract
-from .harness import TOP, Harness, register_names
+from .harness import TOP, Harness, public_register_names, register_names
 from .inspection import inspector
 from .plan import MAX_CYCLES, Plan
 from .runner import run_bench
@@ -75,7 +76,7 @@ def simulate_transcripts(
 ) -> Simulation:
     """Replay whole transcripts, and read the results at `query`, or at every query.
 
-    With channels a transcript is the whole stream: each sweep has one observation from each.
+    Each is one channel's. They fill the channels in turn, from the first again if they run out.
     """
     options, controller = options or CoreOptions(), ReferenceController(experiment)
     controller.response_outputs(query)
@@ -84,7 +85,8 @@ def simulate_transcripts(
     stimulus = Stimulus(controller, options, seed=0, with_x=False)
     queries = stimulus.queries if query is None else [context_number(query.strip())]
     channels = experiment.channels
-    cycles = sum(map(len, transcripts)) + len(transcripts) * channels * len(queries)
+    filled = list(islice(cycle(transcripts), len(transcripts) + -len(transcripts) % channels))
+    cycles = sum(map(len, filled)) + len(filled) * len(queries)
     if cycles > MAX_CYCLES:
         raise LimitError(
             f"the transcripts take {cycles:,} clocks, and the limit for simulation is "
@@ -92,11 +94,13 @@ def simulate_transcripts(
         )
     for number, transcript in enumerate(transcripts, 1):
         try:
-            for channel in range(channels):
-                run(controller, transcript[channel::channels])
+            run(controller, transcript)
         except InputError as error:
             raise InputError(f"transcript {number}: {error}") from None
-    runs = (stimulus.replay(list(map(int, one)), queries) for one in transcripts)
+    runs = (
+        stimulus.replay([list(map(int, one)) for one in filled[start : start + channels]], queries)
+        for start in range(0, len(filled), channels)
+    )
     return _compare(controller, options, source, runs, None, waves)
 
 
@@ -117,7 +121,8 @@ def _compare(
     covered = len(contract.transitions), len(contract.readouts)
     if totals not in (None, covered):
         raise AssertionError(f"the runs cover {covered} transitions and readouts of {totals}")
-    job = Job(batches, register_names(source) if is_ours else frozenset())
+    ours = source if is_ours else ""
+    job = Job(batches, register_names(ours), public_register_names(ours))
     failure = play(source, harness, job, waves=waves).get(0)
     return Simulation(
         failure and explain(failure, batches, harness, contract),

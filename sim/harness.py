@@ -29,18 +29,23 @@ def register_names(source: str) -> frozenset[str]:
     return frozenset(escaped or plain for escaped, plain in _UPDATE.findall(source))
 
 
+def public_register_names(source: str) -> frozenset[str]:
+    """A ROM core's word of the schedule tells the time alone, so it needs no erasing."""
+    return register_names("\n".join(re.findall(r"^.*<= schedule_table\[.*", source, re.MULTILINE)))
+
+
 class Pins:
-    """A core's ports but `clk`, by name and width, and each as a field of a word: first is highest."""
+    """A core's ports but `clk`: the widths by name."""
 
     def __init__(self, controller: ReferenceController, options: CoreOptions) -> None:
-        self.reset, self._reset_level = "rst", 1
+        self.reset, self.reset_level = "rst", 1
         ports = core_ports(controller)
         self.inputs = {self.reset: 1} | {port.name: port.width for port in ports if port.is_input}
         self.outputs = {port.name: port.width for port in ports if not port.is_input}
 
     def levels(self, inputs: Inputs) -> dict[str, int | None]:
         """The value of each input port."""
-        values = inputs._asdict() | {self.reset: int(inputs.reset == self._reset_level)}
+        values = inputs._asdict() | {self.reset: int(inputs.reset == self.reset_level)}
         return {name: values[name] for name in self.inputs}
 
     def connections(self) -> str:

@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 from amaranth.lib import wiring
 
 from ..hdl.decoder import Decoder
 from ..hdl.options import CoreOptions
 from ..hdl.verilog import convert
 from ..model.controller import State
+from ..model.layers import tabulate
 from ..model.reference import ReferenceController
+from ..rom import RomImage
 
 
 class Inspector(NamedTuple):
@@ -22,7 +25,29 @@ class Inspector(NamedTuple):
 
 
 def inspector(controller: ReferenceController, options: CoreOptions) -> Inspector:
+    if options.core == "rom":
+        return _rom_inspector(controller)
     return _logic_inspector(controller, options)
+
+
+def _rom_inspector(controller: ReferenceController) -> Inspector:
+    """The image numbers its states in its own way. Stepping both tells which is which."""
+    image = RomImage.compile(controller.experiment)
+    interpreter, layers = image.controller(), tabulate(controller)
+    numbers = [np.array([interpreter.initial.data])]
+    for clock, successors in enumerate(layers.successors):
+        numbers.append(np.zeros(len(layers.data[clock + 1]), np.int64))
+        for bit in (0, 1):
+            numbers[-1][successors[:, bit]] = interpreter.step_many(clock, numbers[clock], bit)
+
+    def expected(state: State) -> dict[str, int]:
+        place = layers.data[state.clock].searchsorted(state.data)
+        return {"clock": state.clock, "data": numbers[state.clock].item(place)}
+
+    bits = {"clock": controller.clock_bits, "data": image.layout.state_bits}
+    widths = {name: width for name, width in bits.items() if width}
+    instance = " ".join(f"assign {name} = core.{name};" for name in widths)
+    return Inspector(widths, instance, "", expected)
 
 
 def _logic_inspector(controller: ReferenceController, options: CoreOptions) -> Inspector:

@@ -23,6 +23,10 @@ _JOB, _REPORT, _RESULTS, _WAVES = "job.pickle", "report.pickle", "results.xml", 
 _DUMP = "tallygate$dump"
 
 
+class CompileError(ToolError):
+    """Icarus refused the Verilog."""
+
+
 class BenchResult(NamedTuple):
     """`failures` has a line for each failed test; `report` is what the bench gave `send_report`."""
 
@@ -147,6 +151,8 @@ def _run(
         check=False,
     )
     if result.returncode:
+        if program == "iverilog":  # Its first complaints are the telling ones.
+            raise CompileError(f"iverilog: {' '.join(result.stdout.strip().splitlines()[:3])}")
         raise ToolError(f"{program} failed: {_tail(result.stdout)}")
     return result.stdout
 

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ..hdl.options import CoreOptions
@@ -72,15 +72,15 @@ class Stimulus:
 
     def erasure(self, walks: Sequence[Walk], busy: bool) -> Run:
         """From all X: a reset, and then the clocks that a secret core may take to erase."""
-        clocks = self._channels + 1 if self._channels > 1 else 0
+        clocks = self._channels + 1 if self._channels > 1 else self._lag
         cycles = self.cut_short(walks, clocks * busy, "x").cycles
         cycles += [self._idle(0, self.rng.getrandbits(1)) for _ in range(clocks + 1 - len(cycles))]
         return Run(cycles, "x", erases=True)
 
-    def replay(self, transcript: Sequence[int], queries: Sequence[int]) -> Run:
-        """Observations in the order that the core takes them, without stalls; then each query."""
+    def replay(self, transcripts: Sequence[Sequence[int]], queries: Sequence[int]) -> Run:
+        """One transcript for each channel, without stalls, and then each query."""
         cycles = [Inputs(reset=1)]
-        for turn, bit in enumerate(transcript):
+        for turn, bit in enumerate(chain(*zip(*transcripts, strict=True))):
             cycles.append(Inputs(obs_valid=1, obs_data=bit, owner=self._behind(turn)))
         readings = [
             (channel, query, guess)

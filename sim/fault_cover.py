@@ -1,0 +1,129 @@
+"""Choosing a few tests that detect the stuck-at faults, by the witness engine's cheapest cover."""
+
+import random
+from typing import NamedTuple
+
+import numpy as np
+
+from ..hdl.options import CoreOptions
+from ..model.errors import LimitError
+from ..model.progress import progress
+from ..model.reference import ReferenceController
+from ..model.witness.cover import cheapest_cover
+from .contract import Contract, Inputs
+from .fault_search import FaultSearch
+from .fault_simulation import Chip, Cycle, detections, survivors
+from .harness import Pins, Word
+from .netlist import Fault, Netlist
+from .plan import run_length
+from .stimulus import Stimulus
+from .walks import Walk, random_transcript
+
+# Work is faults times lines times clocks.
+MAX_WORK = 100_000_000_000
+_ROUND_WORK = 10_000_000_000
+_ROUND_CYCLES = 40_000
+_MAX_CANDIDATES = 256
+_MAX_ROUNDS = 24
+_PATIENCE = 3
+
+
+class Selection(NamedTuple):
+    """Tests to apply in order, each beginning with a reset, and the faults that they miss."""
+
+    tests: list[list[Cycle]]
+    undetectable: list[Fault]
+    undetected: list[Fault]
+
+
+class FaultCover:
+    """A fault is detected when the tests expose it from each of three power-up states: zeros, ones
+    and random bits. It is undetectable when, from one of those, no inputs whatever expose it.
+
+    What a test detects can depend on what the one before it left in the registers. So the chosen
+    tests are run in order, and another round of choosing starts from where they ended.
+    """
+
+    def __init__(
+        self, controller: ReferenceController, options: CoreOptions, netlist: Netlist, seed: int
+    ) -> None:
+        self._controller, self._netlist = controller, netlist
+        self._pins, self._contract = Pins(controller, options), Contract(controller, options)
+        self._inputs, self._outputs = Word(self._pins.inputs), Word(self._pins.outputs)
+        self._stimulus = Stimulus(controller, options, seed, with_x=False)
+        self._search = FaultSearch(netlist, self._pins, controller.experiment)
+        self._length = run_length(controller) + len(self._stimulus.queries)
+        if 2 * netlist.lines**2 * self._length > MAX_WORK:
+            raise LimitError(
+                f"{2 * netlist.lines:,} faults, {netlist.lines:,} lines and {self._length:,} "
+                f"clocks a run are too many: their product's limit is {MAX_WORK:,}; use `sim`"
+            )
+        # The faults that a search has dealt with: true if it showed them undetectable.
+        self._searched: dict[Fault, bool] = {}
+
+    def select(self) -> Selection:
+        bits = self._netlist.flip_flops
+        power_ups = dict.fromkeys([0, (1 << bits) - 1, self._stimulus.rng.getrandbits(bits)])
+        chips = [
+            Chip(fault, state, state) for fault in self._netlist.faults() for state in power_ups
+        ]
+        tests: list[list[Cycle]] = []
+        idle_rounds = 0
+        for _ in progress(range(_MAX_ROUNDS), "choosing tests"):
+            chosen = self._choose(list({chip.fault: chip for chip in chips}.values()), idle_rounds)
+            chips = [chip for chip in chips if not self._searched.get(chip.fault)]
+            idle_rounds = 0 if chosen else idle_rounds + 1
+            for test in chosen:
+                if chips:
+                    tests.append(test)
+                    chips = survivors(self._netlist, chips, test)
+            if not chips or idle_rounds == _PATIENCE:
+                break
+        undetectable = sorted(fault for fault, shown in self._searched.items() if shown)
+        return Selection(tests, undetectable, sorted({chip.fault for chip in chips}))
+
+    def _choose(self, chips: list[Chip], idle_rounds: int) -> list[list[Cycle]]:
+        affordable = _ROUND_WORK // (len(chips) * self._netlist.lines * self._length)
+        number = max(1, min(affordable, _ROUND_CYCLES // self._length, _MAX_CANDIDATES))
+        candidates = [self._checked(self._random_test(self._stimulus.rng)) for _ in range(number)]
+        covers = detections(self._netlist, chips, candidates)
+        if number >= _MAX_CANDIDATES // 4 or idle_rounds:
+            missed = [chips[place] for place in np.flatnonzero(~covers.any(axis=0))]
+            found = [self._checked(inputs) for inputs in map(self._expose, missed) if inputs]
+            if found:
+                candidates += found
+                covers = np.vstack([covers, detections(self._netlist, chips, found)])
+        cover = cheapest_cover(covers, list(map(len, candidates)), time_limit=0)
+        return [candidates[place] for place in cover.queries]
+
+    def _expose(self, chip: Chip) -> list[Inputs] | None:
+        if chip.fault in self._searched:
+            return None
+        verdict = self._search.expose(chip.fault, chip.state)
+        if verdict.inputs:
+            return verdict.inputs
+        if verdict.settled and chip.state != chip.power_up:
+            verdict = self._search.expose(chip.fault, chip.power_up)
+        self._searched[chip.fault] = verdict.settled and not verdict.inputs
+        return None
+
+    def _random_test(self, rng: random.Random) -> list[Inputs]:
+        channels = self._controller.experiment.channels
+        walks = [
+            Walk(random_transcript(self._controller, rng), ends_first=not channel)
+            for channel in range(channels)
+        ]
+        cycles = []
+        if rng.random() < 0.3:
+            cycles = self._stimulus.cut_short(walks, rng.randrange(self._length), "random").cycles
+        return cycles + self._stimulus.whole(walks, None if cycles else "random").cycles
+
+    def _checked(self, inputs: list[Inputs]) -> list[Cycle]:
+        """The cycles, with the outputs that the reference demands."""
+        self._contract.forget()
+        cycles = []
+        for one in inputs:
+            given = int(self._inputs.spell(self._pins.levels(one)), 2)
+            cycles.append(Cycle(given, *self._outputs.pack(self._contract.outputs(one))))
+            self._contract.clock(one)
+        return cycles

@@ -1,0 +1,74 @@
+"""Testing the bench: faults that Yosys `mutate` plants in the synthesized core."""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from ..hdl.options import CoreOptions
+from ..hdl.tools import run_tool
+from ..hdl.verilog import verilog
+from ..model.errors import ToolError
+from ..model.experiment import Experiment
+from ..model.reference import ReferenceController
+from .batches import Job
+from .comparison import make_batches
+from .contract import Contract
+from .equivalence import play
+from .harness import Harness, register_names
+from .netlist import gates_script
+from .plan import Plan
+
+_SELECTOR = "mutant"
+
+
+class Mutants(NamedTuple):
+    """`commands` made the mutants. `survivors` maps a command's place to that mutant's Verilog."""
+
+    commands: list[str]
+    survivors: dict[int, str]
+
+
+def hunt_mutants(
+    experiment: Experiment, options: CoreOptions, number: int, seed: int = 1
+) -> Mutants:
+    """Run the bench of `simulate` on each mutant, at its ports, as far as the first mismatch.
+
+    One netlist holds them all behind a selector, so one run of the simulator is enough. No X is
+    used: it could fail a mutant whose behaviour is right.
+    """
+    controller = ReferenceController(experiment)
+    harness = Harness(controller, options, None)
+    plan = Plan(controller, options, seed=seed, cycles=None, with_x=False)
+    batches = make_batches(plan.runs(), Contract(controller, options), harness)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "core.v").write_text(verilog(experiment, options), encoding="utf-8")
+        _yosys(
+            folder,
+            gates_script(options.module_name(experiment)),
+            "write_rtlil gates.il",
+            f"mutate -list {number} -seed {seed} -ctrl {_SELECTOR} 32 1 -o mutants.ys",
+            "script mutants.ys",
+            "write_verilog -noattr mutants.v",
+        )
+        listed = (folder / "mutants.ys").read_text(encoding="utf-8").splitlines()
+        commands = [
+            re.sub(r" -ctrl \S+ \d+ \d+| -(src|wire|wirebit) \S+", "", one) for one in listed
+        ]
+        source = (folder / "mutants.v").read_text(encoding="utf-8")
+        job = Job(batches, register_names(source), variants=range(len(commands) + 1))
+        caught = play(source, harness, job, variant_port=_SELECTOR)
+        if 0 in caught:
+            raise ToolError("the synthesized core fails the bench before any mutation")
+
+        alive = [place for place in range(len(commands)) if place + 1 not in caught]
+        alone = "design -reset; read_rtlil gates.il; {}; write_verilog -noattr {}.v"
+        if alive:
+            _yosys(folder, *(alone.format(commands[place], place) for place in alive))
+        texts = {place: (folder / f"{place}.v").read_text(encoding="utf-8") for place in alive}
+    return Mutants(commands, texts)
+
+
+def _yosys(folder: Path, *commands: str) -> None:
+    run_tool("yosys", ["-q", "-p", "; ".join(commands)], folder)

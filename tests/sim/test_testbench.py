@@ -1,0 +1,109 @@
+"""The stuck-at bench. Icarus checks the coverage that our own fault simulator claims."""
+
+import re
+from functools import cache
+
+import pytest
+from experiments import example
+from wrong_cores import baseline
+
+from tallygate.hdl.options import CoreOptions
+from tallygate.model import ReferenceController, paper_experiment
+from tallygate.model.errors import InputError, LimitError
+from tallygate.sim import fault_bench, simulate
+from tallygate.sim.fault_cover import FaultCover
+from tallygate.sim.fault_search import FaultSearch
+from tallygate.sim.harness import Pins
+from tallygate.sim.netlist import Fault, Netlist
+from tallygate.sim.runner import run_verilog
+
+PAPER = paper_experiment()
+
+
+@cache
+def paper_bench():
+    return fault_bench(PAPER)
+
+
+def powered_up(gates, value):
+    return re.sub(r"reg (q\d+);", rf"reg \1 = {value};", gates)
+
+
+def verdict(bench, core, module="audit", standard="2001"):
+    return run_verilog(bench + core, f"{module}_tb", standard=standard).splitlines()[-1]
+
+
+def test_the_papers_bench_is_small_and_leaves_no_fault_open():
+    result = paper_bench()
+    assert not result.undetected
+    assert result.detected > 0.95 * result.faults > 200
+    assert result.tests <= 10
+
+
+@pytest.mark.parametrize("standard", ["2001", "2012"])
+def test_right_cores_pass(standard):
+    result = paper_bench()
+    for core in (result.core, result.gates, baseline()):
+        assert verdict(result.bench, core, standard=standard) == f"PASS: {result.cycles} cycles"
+
+
+def test_a_wrong_core_fails():
+    assert verdict(paper_bench().bench, baseline(("total >", "total >="))).startswith("FAIL")
+
+
+@pytest.mark.parametrize("power_up", [0, 1])
+def test_icarus_sees_every_fault_that_is_called_detected(power_up):
+    """One copy of the bench and the netlist for each fault, side by side in one run."""
+    result = paper_bench()
+    faults = [Fault(line, value) for line in range(result.faults // 2) for value in (0, 1)]
+    bench = re.sub(r"\$(display|finish)\(.*\);", ";", result.bench)
+    copies = "".join(
+        f"audit_tb copy{place}(); initial begin force copy{place}.core.n{line} = {value};"
+        f'#{10 * result.cycles + 5} $display("{place} %0d", copy{place}.errors); end\n'
+        for place, (line, value) in enumerate(faults)
+    )
+    design = f"{bench}{powered_up(result.gates, power_up)}module all;\n{copies}endmodule\n"
+    errors = dict(map(int, line.split()) for line in run_verilog(design, "all").splitlines())
+    missed = {fault for place, fault in enumerate(faults) if not errors[place]}
+    assert missed <= set(result.undetectable)
+
+
+def test_the_search_finds_a_deep_fault_and_clears_a_redundant_one():
+    """A majority of 25, with logic for a count that is rare and for one that never occurs."""
+    experiment = example("qubit").replace(noise="1/5", schedule=[{"repeats": 25}])
+    source = """
+    module qubit(input clk, rst, obs_valid, obs_data, output obs_ready, done, diagnosis,
+                 output probe_context);
+      assign probe_context = 0;
+      reg [4:0] seen, ones;
+      assign done = seen == 25, obs_ready = !done;
+      assign diagnosis = ones > 12 && ones != 23 && ones != 29 || seen[0] && ones == 23;
+      always @(posedge clk)
+        if (rst) {seen, ones} <= 0;
+        else if (obs_valid && !done) {seen, ones} <= {seen + 5'd1, ones + obs_data};
+    endmodule"""
+    controller, options = ReferenceController(experiment), CoreOptions()
+    pins = Pins(controller, options)
+    netlist = Netlist(source, "qubit", pins.inputs, pins.outputs)
+    selection = FaultCover(controller, options, netlist, 0).select()
+    assert selection.undetectable and not selection.undetected
+
+    # The full bench of `simulate` agrees with the search, on a fault of each kind.
+    search = FaultSearch(netlist, pins, experiment)
+    deep = next(one for one in netlist.faults() if len(search.expose(one, 0).inputs or ()) > 25)
+    for (line, value), passes in ((deep, False), (selection.undetectable[-1], True)):
+        stuck = re.sub(rf"(wire n{line} =).*", rf"\1 {value};", netlist.verilog())
+        assert simulate(experiment, source=powered_up(stuck, 0)).passed == passes
+
+
+def test_a_secret_core_with_channels():
+    result = fault_bench(example("qubit").replace(channels=3, secret=True))
+    assert not result.undetected
+    assert verdict(result.bench, result.core, "qubit").startswith("PASS")
+
+
+def test_memories_are_refused():
+    with pytest.raises(InputError, match="--core rom"):
+        fault_bench(PAPER, CoreOptions(core="rom"))
+    with pytest.raises(LimitError, match="9,216 data bits"):
+        fault_bench(PAPER.replace(channels=1024))

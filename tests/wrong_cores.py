@@ -1,0 +1,33 @@
+"""Hand-written cores for the paper's experiment: the baseline, and ways to spoil it."""
+
+from pathlib import Path
+
+_BASELINE = Path(__file__).parents[1] / "bench" / "baseline" / "plain.v"
+
+RARE_TRANSCRIPT = "011" * 7 + "100"
+
+
+def baseline(*edits):
+    """The baseline as module `audit`, with each (old, new) replaced."""
+    source = _BASELINE.read_text().replace("module plain", "module audit")
+    for old, new in edits:
+        assert source.count(old) == 1, old
+        source = source.replace(old, new)
+    return source
+
+
+def wrong_on_one_transition():
+    """It misses the last observation, a 1, after seven decisions of 1 and a single 1."""
+    rare = "block == 7 && seen == 2 && ones == 1 && &decided[6:0]"
+    return baseline(("ones + obs_data;", f"ones + (obs_data && !({rare}));"))
+
+
+def wrong_on_one_transcript():
+    history = (
+        "reg [23:0] past; always @(posedge clk) if (obs_valid && !done) past <= {past, obs_data};\n"
+    )
+    flip = f"(past == 24'b{RARE_TRANSCRIPT})"
+    return baseline(
+        ("  wire baseline", f"{history}  wire baseline"),
+        ("^ decided[7:6]", f"^ decided[7:6] ^ {flip}"),
+    )
