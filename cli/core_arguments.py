@@ -1,8 +1,16 @@
 """The flags that shape a core, the same in every verb that builds one."""
 
 import argparse
+from dataclasses import fields
 
-from ..hdl.options import CORES, OPTIMIZE, CoreOptions
+from ..hdl.options import BUSES, CORES, OPTIMIZE, CoreOptions
+
+_SWITCHES = {
+    "--active-low-reset": "rst_n in place of rst",
+    "--async-reset": "reset without a clock edge; implies --restart",
+    "--restart": "add a synchronous input that starts a new run",
+    "--readmemh": "the ROM core loads its tables from files beside it",
+}
 
 
 def add_core_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +20,26 @@ def add_core_arguments(parser: argparse.ArgumentParser) -> None:
         "--optimize", choices=OPTIMIZE, default="registers", help="default: registers"
     )
     group.add_argument("--name", help="the module's name (default: the experiment's)")
+    group.add_argument("--bus", choices=BUSES, default="plain", help="axis is AXI4-Stream")
+    group.add_argument(
+        "--probe-latency",
+        type=int,
+        default=0,
+        metavar="L",
+        help="request each probe L clocks before its observation",
+    )
+    for flag, meaning in _SWITCHES.items():
+        group.add_argument(flag, action="store_true", help=meaning)
 
 
 def core_options(arguments: argparse.Namespace) -> CoreOptions:
-    return CoreOptions(arguments.core, arguments.optimize, arguments.name)
+    return CoreOptions(**{one.name: getattr(arguments, one.name) for one in fields(CoreOptions)})
+
+
+def experiment_words(arguments: argparse.Namespace) -> list[str]:
+    """The arguments that chose the experiment, for a header. A folder would differ by machine."""
+    words = [arguments.experiment.name] if arguments.experiment else []
+    for flag in ("-n", "-r", "--noise", "--channels", "--interface"):
+        if (value := getattr(arguments, flag.lstrip("-"))) not in (None, "joint"):
+            words += [flag, str(value)]
+    return words

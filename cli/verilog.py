@@ -2,9 +2,9 @@
 
 import argparse
 
-from ..hdl.verilog import verilog
+from ..hdl.verilog import verilog_files
 from ..model.files import write_files
-from .core_arguments import add_core_arguments, core_options
+from .core_arguments import add_core_arguments, core_options, experiment_words
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .output import add_json_argument, add_output_argument, print_json
 
@@ -19,10 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     experiment, options = load_experiment(arguments), core_options(arguments)
     module = options.module_name(experiment)
-    path = arguments.output / f"{module}.v"
-    write_files({path: verilog(experiment, options)})
+    files = verilog_files(experiment, options, experiment_words(arguments))
+    write_files({arguments.output / name: text for name, text in files.items()})
+    paths = [str(arguments.output / name) for name in files]
     if arguments.json:
-        print_json({"file": str(path), "module": module})
+        print_json({"file": paths[0], "module": module, "memory_files": paths[1:]})
     else:
-        print(f"wrote {path}")
+        print(f"wrote {', '.join(paths)}")
     return 0

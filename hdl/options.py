@@ -1,26 +1,74 @@
 """The choices that shape a core. They mean the same in every verb."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
-from ..model import fields
+from ..model.errors import ExperimentError, InputError
 from ..model.experiment import Experiment
+from ..model.fields import count, member
 from ..model.names import module_name
 
 CORES = ("logic", "rom")
 OPTIMIZE = ("registers", "speed")
+BUSES = ("plain", "axis")
+MAX_LATENCY = 1 << 16
 
 
 @dataclass(frozen=True)
 class CoreOptions:
+    """Each field is the flag of the same name. Once built, the fields say what the module has:
+    AXI4-Stream implies `active_low_reset`, and `async_reset` implies `restart`."""
+
     core: str = "logic"
     optimize: str = "registers"
     name: str | None = None
+    bus: str = "plain"
+    probe_latency: int = 0
+    active_low_reset: bool = False
+    async_reset: bool = False
+    restart: bool = False
+    readmemh: bool = False
 
     def __post_init__(self) -> None:
-        fields.member(self.core, "--core", CORES, "a core")
-        fields.member(self.optimize, "--optimize", OPTIMIZE, "a setting")
+        member(self.core, "--core", CORES, "a core")
+        member(self.optimize, "--optimize", OPTIMIZE, "a setting")
+        member(self.bus, "--bus", BUSES, "a bus")
         if self.name is not None:
             module_name(self.name, "--name")
+        if self.probe_latency != 0:
+            count(self.probe_latency, "--probe-latency", MAX_LATENCY)
+        if self.probe_latency and self.bus == "axis":
+            raise InputError(
+                "--probe-latency: with --bus axis the requests already run ahead of the "
+                "observations, by any number of clocks; leave it out"
+            )
+        if self.readmemh and self.core != "rom":
+            raise InputError("--readmemh: only the ROM core has tables to load; add --core rom")
+        if self.bus == "axis":
+            object.__setattr__(self, "active_low_reset", True)
+        if self.async_reset:
+            object.__setattr__(self, "restart", True)
+
+    def check(self, experiment: Experiment) -> None:
+        """Refuse what has no meaning for this experiment."""
+        if self.probe_latency and experiment.length is None:
+            raise ExperimentError(
+                "--probe-latency: with lead, the next probe depends on the last observation, so "
+                "none can be requested ahead; drop lead from the schedule, or use --bus axis, "
+                "which waits for each answer"
+            )
+
+    @property
+    def reset_port(self) -> str:
+        return "rst_n" if self.active_low_reset else "rst"
 
     def module_name(self, experiment: Experiment) -> str:
         return (self.name or experiment.name) + ("_rom" if self.core == "rom" else "")
+
+    def flags(self) -> list[str]:
+        """The command-line words that give these options."""
+        words = []
+        for field in fields(self):
+            if (value := getattr(self, field.name)) != field.default:
+                words.append("--" + field.name.replace("_", "-"))
+                words += [] if isinstance(field.default, bool) else [str(value)]
+        return words

@@ -1,5 +1,6 @@
-"""The ports of a core, and the outputs that every core derives in the same way."""
+"""The ports of every variant of a core, and the outputs that every core derives in the same way."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from amaranth import Cat, Module, Value
@@ -9,8 +10,21 @@ from ..model.gf2 import bits_for
 from ..model.reference import ReferenceController
 from .gates import any_of
 from .lookup import lookup
+from .options import CoreOptions
 
 _MAX_LISTED_CONTEXT_BITS = 12
+
+
+class Field(NamedTuple):
+    """Bits of a stream's TDATA. They have the name and meaning of a plain core's port."""
+
+    name: str
+    offset: int
+    width: int
+
+    @property
+    def bits(self) -> str:
+        return f"[{self.offset + self.width - 1}:{self.offset}]"
 
 
 class Port(NamedTuple):
@@ -18,6 +32,7 @@ class Port(NamedTuple):
     is_input: bool
     width: int
     meaning: str
+    fields: tuple[Field, ...] = ()
 
 
 def core_ports(controller: ReferenceController) -> list[Port]:
@@ -44,13 +59,68 @@ def core_ports(controller: ReferenceController) -> list[Port]:
     return [port for port in ports if port.width]
 
 
-def core_signature(controller: ReferenceController) -> wiring.Signature:
+def pipelined_ports(controller: ReferenceController) -> list[Port]:
+    meanings = {
+        "obs_valid": "obs_data answers the oldest request still open",
+        "obs_ready": "high from when the first answer is due until the last is taken",
+    }
+    return [
+        Port("probe_valid", False, 1, "the probe shown is requested at this edge"),
+        *(
+            one._replace(meaning=meanings.get(one.name, one.meaning))
+            for one in core_ports(controller)
+        ),
+    ]
+
+
+def axis_ports(controller: ReferenceController) -> list[Port]:
+    plain = {port.name: port for port in core_ports(controller)}
+
+    def stream(prefix: str, beat: str, *names: str) -> list[Port]:
+        fields, end = [], 0
+        for name in filter(plain.__contains__, names):
+            fields.append(Field(name, end, plain[name].width))
+            end += -(-plain[name].width // 8) * 8
+        inward = prefix.startswith("s_")
+        return [
+            Port(f"{prefix}_tdata", inward, max(end, 8), beat, tuple(fields)),
+            Port(f"{prefix}_tvalid", inward, 1, "a beat is on offer"),
+            Port(f"{prefix}_tready", not inward, 1, "the beat on offer is taken at this edge"),
+        ]
+
+    results = ("response", "diagnosis", "query", "result_channel")
+    return [
+        *stream("m_axis_probe", "one request", "probe_context", "probe_port", "probe_channel"),
+        *stream("s_axis_obs", "one observation", "obs_data"),
+        *stream("m_axis_result", "one result", *results),
+        Port("m_axis_result_tlast", False, 1, "the run's last result"),
+        *([plain["random_bits"]] if "random_bits" in plain else []),
+    ]
+
+
+def module_ports(controller: ReferenceController, options: CoreOptions) -> list[Port]:
+    """Every port of the emitted module, in order: `clk`, the reset and any `restart` come first."""
+    kind = "asynchronous" if options.async_reset else "synchronous"
+    level = "low" if options.active_low_reset else "high"
+    ports = [
+        Port("clk", True, 1, "everything happens at its rising edge"),
+        Port(options.reset_port, True, 1, f"{kind} reset, active {level}"),
+    ]
+    if options.restart:
+        ports.append(Port("restart", True, 1, "high at an edge, it acts as a reset does"))
+    if options.bus == "axis":
+        return ports + axis_ports(controller)
+    return ports + (pipelined_ports if options.probe_latency else core_ports)(controller)
+
+
+def signature_of(ports: Iterable[Port]) -> wiring.Signature:
     return wiring.Signature(
-        {
-            port.name: (wiring.In if port.is_input else wiring.Out)(port.width)
-            for port in core_ports(controller)
-        }
+        {port.name: (wiring.In if port.is_input else wiring.Out)(port.width) for port in ports}
     )
+
+
+def core_signature(controller: ReferenceController) -> wiring.Signature:
+    return signature_of(core_ports(controller))
 
 
 def port_of(core: wiring.Component, name: str) -> Value:
