@@ -32,7 +32,7 @@ class Contract:
         self._controller = controller
         self._channels = controller.experiment.channels
         self._is_late = options.core == "rom"
-        self._is_asynchronous = False
+        self._is_asynchronous = options.async_reset
         self._contexts: dict[int, str | None] = {
             context_number(context): context for context in controller.contexts
         } or {0: None}
@@ -62,7 +62,7 @@ class Contract:
 
     def outputs(self, inputs: Inputs) -> dict[str, int]:
         """The meaningful outputs just before the edge. Some may name ports that the core lacks."""
-        if inputs.reset and self._is_asynchronous:
+        if self._is_asynchronous and inputs.reset and not self._previous.reset:
             self._start()
         if not self._is_known:
             return {}
@@ -90,7 +90,7 @@ class Contract:
 
     def clock(self, inputs: Inputs) -> None:
         self._previous = inputs
-        if inputs.reset or (inputs.restart and self._is_known):
+        if inputs.reset or inputs.restart:
             self._start()
         elif self.finished:
             self._done = True

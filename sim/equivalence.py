@@ -16,9 +16,10 @@ from ..model.reference import ReferenceController
 from .batches import Failure, Job
 from .comparison import Mismatch, explain, make_batches
 from .contract import Contract
-from .harness import TOP, Harness, public_register_names, register_names
+from .harness import TOP, Harness
 from .inspection import inspector
 from .plan import MAX_CYCLES, Plan
+from .registers import public_register_names, register_names
 from .runner import run_bench
 from .stimulus import Run, Stimulus
 

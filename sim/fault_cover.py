@@ -13,8 +13,8 @@ from ..model.witness.cover import cheapest_cover
 from .contract import Contract, Inputs
 from .fault_search import FaultSearch
 from .fault_simulation import Chip, Cycle, detections, survivors
-from .harness import Pins, Word
 from .netlist import Fault, Netlist
+from .pins import Pins, Word
 from .plan import run_length
 from .stimulus import Stimulus
 from .walks import Walk, random_transcript
@@ -115,8 +115,8 @@ class FaultCover:
         ]
         cycles = []
         if rng.random() < 0.3:
-            cycles = self._stimulus.cut_short(walks, rng.randrange(self._length), "random").cycles
-        return cycles + self._stimulus.whole(walks, None if cycles else "random").cycles
+            cycles = self._stimulus.cut_short(walks, rng.randrange(self._length)).cycles
+        return cycles + self._stimulus.whole(walks).cycles
 
     def _checked(self, inputs: list[Inputs]) -> list[Cycle]:
         """The cycles, with the outputs that the reference demands."""

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ..model.experiment import Experiment
 from .contract import Inputs
-from .harness import Pins
 from .netlist import Fault, Netlist
+from .pins import Pins
 
 MAX_FLIP_FLOPS = 31
 MAX_INPUT_VALUES = 1 << 12
@@ -46,7 +46,7 @@ class FaultSearch:
             self._work = 0
 
     def _input_bits(self, in_reset: bool) -> list[NDArray[np.bool_]]:
-        axes = list(np.ix_(*map(np.arange, self._sizes), [0]))[:-1]
+        *axes, _ = np.ix_(*(np.arange(size) for size in (*self._sizes, 1)))
         if in_reset:
             axes[0] = np.full_like(axes[0], self._pins.reset_level)
         widths = self._pins.inputs.values()
@@ -121,7 +121,7 @@ class FaultSearch:
         places = [place]
         for layer in reversed(origins):
             places.append(layer[places[-1][-1]])
-        cycles = []
+        cycles: list[Inputs] = []
         for one in reversed(places):
             values = dict(zip(self._pins.inputs, one[:-1].tolist(), strict=True))
             in_reset = values.pop(self._pins.reset) == self._pins.reset_level

@@ -15,9 +15,10 @@ from .batches import Job
 from .comparison import make_batches
 from .contract import Contract
 from .equivalence import play
-from .harness import Harness, register_names
+from .harness import Harness
 from .netlist import gates_script
 from .plan import Plan
+from .registers import register_names
 
 _SELECTOR = "mutant"
 

@@ -33,7 +33,7 @@ class Stimulus:
     ) -> None:
         self.rng = rng = random.Random(seed)
         self._with_x = with_x
-        self._has_restart = False
+        self._has_restart = options.restart
         self._channels = controller.experiment.channels
         self._guesses = controller.shape.guesses
         self._lag = int(options.core == "rom")
@@ -56,7 +56,7 @@ class Stimulus:
     def whole(self, walks: Sequence[Walk], garbage: Garbage | None = None) -> Run:
         """One walk for each channel, and their results."""
         use_x = self._with_x and self.rng.random() < 0.25
-        cycles = [self._start(garbage, use_x), *self._observe(walks, use_x)]
+        cycles = [self._start(use_x), *self._observe(walks, use_x)]
         readings = [
             (channel, query, guess)
             for channel, walk in enumerate(walks)
@@ -68,7 +68,7 @@ class Stimulus:
     def cut_short(self, walks: Sequence[Walk], cycles: int, garbage: Garbage | None = None) -> Run:
         """The next run's reset comes after at most so many cycles."""
         observed = islice(self._observe([Walk(walk.bits) for walk in walks], False), cycles)
-        return Run([self._start(garbage, False), *observed], garbage)
+        return Run([self._start(False), *observed], garbage)
 
     def erasure(self, walks: Sequence[Walk], busy: bool) -> Run:
         """From all X: a reset, and then the clocks that a secret core may take to erase."""
@@ -94,10 +94,10 @@ class Stimulus:
         """The channel that took the last observation: looking at it checks every transition."""
         return (turn - 1) % self._channels
 
-    def _start(self, garbage: Garbage | None, use_x: bool) -> Inputs:
+    def _start(self, use_x: bool) -> Inputs:
         bit = self.rng.getrandbits
         inputs = self._idle(None, None) if use_x else self._idle(bit(1), bit(1))
-        if self._has_restart and not garbage and bit(1):
+        if self._has_restart and bit(1):
             return inputs._replace(restart=1)
         return inputs._replace(reset=1, restart=bit(1) * self._has_restart)
 

@@ -8,8 +8,8 @@ from ..model.errors import InputError, LimitError
 from ..model.experiment import Experiment
 from ..model.reference import ReferenceController
 from .fault_cover import FaultCover, Selection
-from .harness import Pins, Word
 from .netlist import Fault, Netlist
+from .pins import Pins, Word
 
 MAX_STATE_BITS = 512
 

@@ -78,6 +78,26 @@ def test_random_experiments(seed, features, changes, options):
     assert_covered(random_experiment(seed, **features).replace(**changes), options)
 
 
+@pytest.mark.parametrize(
+    ("changes", "flags"),
+    [
+        ({}, {"active_low_reset": True, "restart": True, "optimize": "speed"}),
+        ({"channels": 3, "secret": True}, {"async_reset": True}),
+        ({"secret": True}, {"async_reset": True, "active_low_reset": True, "core": "rom"}),
+    ],
+)
+def test_reset_styles(changes, flags):
+    assert_covered(example("xor_chain").replace(**changes), CoreOptions(**flags))
+
+
+@pytest.mark.parametrize("is_asynchronous", [False, True])
+def test_a_reset_of_the_other_kind_fails(is_asynchronous):
+    experiment = example("xor_chain")
+    source = verilog(experiment, CoreOptions(restart=True, async_reset=not is_asynchronous))
+    options = CoreOptions(restart=True, async_reset=is_asynchronous)
+    assert simulate(experiment, options, source=source).mismatch.inputs["rst"] == "1"
+
+
 def test_a_thousand_channels():
     assert_covered(PAPER.replace(channels=1024))
 

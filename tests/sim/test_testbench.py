@@ -13,8 +13,8 @@ from tallygate.model.errors import InputError, LimitError
 from tallygate.sim import fault_bench, simulate
 from tallygate.sim.fault_cover import FaultCover
 from tallygate.sim.fault_search import FaultSearch
-from tallygate.sim.harness import Pins
 from tallygate.sim.netlist import Fault, Netlist
+from tallygate.sim.pins import Pins
 from tallygate.sim.runner import run_verilog
 
 PAPER = paper_experiment()
@@ -96,13 +96,16 @@ def test_the_search_finds_a_deep_fault_and_clears_a_redundant_one():
         assert simulate(experiment, source=powered_up(stuck, 0)).passed == passes
 
 
-def test_a_secret_core_with_channels():
-    result = fault_bench(example("qubit").replace(channels=3, secret=True))
+def test_a_secret_core_with_channels_and_another_reset():
+    options = CoreOptions(active_low_reset=True, async_reset=True)
+    result = fault_bench(example("qubit").replace(channels=2, secret=True), options)
     assert not result.undetected
     assert verdict(result.bench, result.core, "qubit").startswith("PASS")
 
 
-def test_memories_are_refused():
+def test_what_it_cannot_test_is_refused():
+    with pytest.raises(InputError, match="--bus"):
+        fault_bench(PAPER, CoreOptions(bus="axis"))
     with pytest.raises(InputError, match="--core rom"):
         fault_bench(PAPER, CoreOptions(core="rom"))
     with pytest.raises(LimitError, match="9,216 data bits"):
