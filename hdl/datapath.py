@@ -11,7 +11,7 @@ from ..model.reference import ReferenceController
 from ..model.rules import CappedCount, CarryCount, Lead, Skip, Table
 from ..model.stages import Stage
 from .clock import Clock
-from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
+from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, many_bits, parity, wire
 from .rule_units import LeadUnit, SkewedFoldUnit, TableUnit
 from .units import Held, Strobes, Unit
 from .vote_unit import VoteUnit, adds_at_opening, counted
@@ -122,7 +122,7 @@ class Datapath:
             count = [all_of(bit, invert(clears)) for bit in count]
 
         adds = self._flag("adds", adds_at_opening)
-        kept = list(self._shifted(all_of(strobes.opening, adds), closing))
+        kept = many_bits(m, "shifted", self._shifted(all_of(strobes.opening, adds), closing))
         for place, bits in folds.items():
             kept[place] = parity(kept[place], any_of(*bits))
         if head is not None:
@@ -173,7 +173,9 @@ class Datapath:
         rank = wire(m, "rank_now", choose(clock.done, Const(width), rank))
         adds = clock.flag("adds", list(map(adds_at_opening, self._stages)))
         shifted = all_of(adds, invert(clock.unopened), invert(clock.done))
-        oldest_first = Cat(reversed(self._kept)) >> (width - rank - shifted).as_unsigned()
+        oldest_first = (
+            Cat(many_bits(m, "kept", self._kept)[::-1]) >> (width - rank - shifted).as_unsigned()
+        )
         settled = Const((1 << width) - 1, width) >> (width - rank).as_unsigned()
         return DecodedData(
             valid, count, (oldest_first ^ self.inverted) & settled, Cat(self._held.slots)

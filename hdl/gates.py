@@ -7,6 +7,7 @@ some simulators leave at X until an input changes.
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 LOW, HIGH = Const(0, 1), Const(1, 1)
+_CHUNK = 64
 
 
 def wire(m: Module, name: str, value: Value) -> Value:
@@ -80,6 +81,14 @@ def bits_of(value: Value) -> list[Value]:
     if isinstance(value, Const):
         return [HIGH if value.value >> bit & 1 else LOW for bit in range(len(value))]
     return list(value)
+
+
+def many_bits(m: Module, name: str, value: Value) -> list[Value]:
+    """The bits of a value that may be wide. Amaranth copies a whole value for each slice of it."""
+    if len(value) <= 2 * _CHUNK:
+        return list(value)
+    starts = range(0, len(value), _CHUNK)
+    return [bit for at in starts for bit in wire(m, f"{name}_from_{at}", value[at : at + _CHUNK])]
 
 
 def constant_bits(number: int, width: int) -> list[Value]:

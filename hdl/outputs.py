@@ -9,7 +9,7 @@ from ..model.gf2 import dot, set_bits
 from ..model.reference import ReferenceController
 from ..model.stages import Output
 from .clock import Clock
-from .gates import kept_wire, parity, wire
+from .gates import kept_wire, many_bits, parity, wire
 from .lookup import decide
 from .ports import context_number, drive_query_known, port_of
 
@@ -33,7 +33,7 @@ def drive_results(
     m: Module, core: wiring.Component, controller: ReferenceController, data: Value, inverted: int
 ) -> None:
     """`data` holds the kept bits, the newest lowest; those in `inverted` are stored inverted."""
-    kept = list(data[: controller.kept_bits])[::-1]
+    kept = many_bits(m, "kept", data[: controller.kept_bits])[::-1]
     random = port_of(core, "random_bits")
     sums: dict[int, Value] = {}
 

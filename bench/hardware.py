@@ -1,0 +1,74 @@
+"""Area and clock rate of the cores beside the direct design. docs/figures.md has the method."""
+
+import argparse
+from pathlib import Path
+from statistics import geometric_mean
+
+from tallygate.cli.output import print_table
+from tallygate.hdl.options import OPTIMIZE, CoreOptions
+from tallygate.hdl.synthesis import SEEDS, TARGETS, generic_gates, synthesize
+from tallygate.hdl.verilog import verilog
+from tallygate.model import paper_experiment
+from tallygate.model.progress import progress
+
+SWEEP = ["3,3", "5,9", "7,7", "15,15", "3,51", "101,25", "255,255", "1001,3", "401,1001"]
+COLUMNS = ["n, r", "design", "LUTs", "flip-flops", "cells", "RAMs", "MHz", "MHz/cell", "ratio"]
+
+
+def designs(n: int, r: int) -> dict[str, tuple[str, str]]:
+    """By label, the Verilog and its top module. The direct design comes first."""
+    plain = (Path(__file__).parent / "baseline" / "plain.v").read_text()
+    cores = {"direct": (plain.replace("N = 3, R = 3", f"N = {n}, R = {r}"), "plain")}
+    for optimize in OPTIMIZE:
+        cores[optimize] = verilog(paper_experiment(n, r), CoreOptions(optimize=optimize)), "audit"
+    return cores
+
+
+def compare(sizes: list[str], target: str, seeds: int) -> None:
+    rows, ratios = [], {optimize: list[float]() for optimize in OPTIMIZE}
+    for size in progress(sizes, TARGETS[target].device):
+        n, r = map(int, size.split(","))
+        sources = designs(n, r)
+        results = {label: synthesize(*one, target, seeds=seeds) for label, one in sources.items()}
+        for label, result in results.items():
+            ratio = result.mhz_per_cell / results["direct"].mhz_per_cell
+            ratios.get(label, []).append(ratio)
+            area = [result.luts, result.flip_flops, result.cells, result.block_rams]
+            speed = [f"{result.fmax_mhz:.0f}", f"{result.mhz_per_cell:.2f}", f"{ratio:.2f}"]
+            rows.append([size, label, *area, *speed, *generic_gates(*sources[label])[:1]])
+    print(f"\n{TARGETS[target].device}")
+    print_table(rows, [*COLUMNS, "generic gates"])
+    for label, own in ratios.items():
+        print(f"{label}: geometric mean {geometric_mean(own):.2f}, least {min(own):.2f}")
+
+
+def block_ram_cores(seeds: int) -> None:
+    paper, rows = paper_experiment(), []
+    channels = verilog(paper.replace(channels=1024))
+    for label, source, top, target in [
+        ("ROM core", verilog(paper, CoreOptions(core="rom")), "audit_rom", "ecp5"),
+        ("1,024 channels", channels, "audit", "ice40"),
+        ("1,024 channels", channels, "audit", "ecp5"),
+    ]:
+        result = synthesize(source, top, target, seeds=seeds)
+        area = [result.luts, result.flip_flops, result.cells, result.block_rams]
+        rows.append([label, target, *area, f"{result.fmax_mhz:.0f}"])
+    print()
+    print_table(rows, ["design", "target", *COLUMNS[2:7]])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", metavar="N,R", help="only these, on one target")
+    parser.add_argument("--target", choices=TARGETS, default="ice40")
+    parser.add_argument("--seeds", type=int, default=SEEDS)
+    arguments = parser.parse_args()
+    print("Targets on iCE40: registers 2 at 3,3 and 1 everywhere; speed 2 in the mean, 1.5 least.")
+    compare(arguments.sizes or SWEEP, arguments.target, arguments.seeds)
+    if not arguments.sizes:
+        compare(["3,3", "15,15", "255,255"], "ecp5", arguments.seeds)
+        block_ram_cores(arguments.seeds)
+
+
+if __name__ == "__main__":
+    main()

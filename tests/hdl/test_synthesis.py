@@ -1,0 +1,44 @@
+import json
+
+import pytest
+
+from tallygate.cli.main import main
+from tallygate.hdl.options import CoreOptions
+from tallygate.hdl.synthesis import generic_gates, synthesize
+from tallygate.hdl.verilog import verilog
+from tallygate.model import paper_experiment
+from tallygate.model.errors import ToolError
+
+# 70 inputs and outputs, so that some go beyond the shell's pins.
+WIDE_AND = """
+module wide(input clk, input [69:0] a, output reg [69:0] y);
+  always @(posedge clk) y <= a & {a[0], a[69:1]};
+endmodule
+"""
+
+
+def test_synth_reports_the_default_core(tmp_path, capsys):
+    assert main(["synth", "--seeds", "1", "--json", "-o", str(tmp_path / "with space")]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["flip_flops"], report["block_rams"]) == (14, 0)
+    assert 14 <= report["luts"] <= report["cells"] <= 34
+    assert report["fmax_mhz"] > 100
+
+
+@pytest.mark.parametrize(("target", "blocks"), [("ice40", 3), ("ecp5", 1)])
+def test_1024_channels_sit_in_block_ram(target, blocks):
+    source = verilog(paper_experiment().replace(channels=1024), CoreOptions())
+    result = synthesize(source, "audit", target, flag_sets=["-nodffe"], seeds=1)
+    assert result.block_rams == blocks
+    assert result.cells <= 120
+
+
+def test_counts_on_a_design_whose_size_is_known():
+    result = synthesize(WIDE_AND, "wide", flag_sets=[""], seeds=1)
+    assert (result.luts, result.flip_flops) == (70, 70)
+    assert generic_gates(WIDE_AND, "wide") == (70, 70)
+
+
+def test_a_failing_tool_is_an_error_with_its_message():
+    with pytest.raises(ToolError, match="syntax error"):
+        synthesize("module broken(; endmodule", "broken")
