@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _simulate(
     experiment: Experiment, options: CoreOptions, arguments: argparse.Namespace, waves: Path | None
 ) -> Simulation:
-    source = arguments.verilog and read_text(arguments.verilog, _MAX_VERILOG_BYTES)
+    source = arguments.verilog and _read_core(arguments.verilog, options)
     if arguments.capture:
         if arguments.cycles is not None:
             raise InputError("--cycles: a capture sets the length itself; give one or the other")
@@ -88,6 +88,11 @@ def _simulate(
         cycles=arguments.cycles,
         waves=waves,
     )
+
+
+def _read_core(path: Path, options: CoreOptions) -> dict[str, str]:
+    tables = sorted(path.parent.glob("*.mem")) if options.readmemh else []
+    return {one.name: read_text(one, _MAX_VERILOG_BYTES) for one in (path, *tables)}
 
 
 def _read_transcripts(path: Path, experiment: Experiment) -> list[bytes]:

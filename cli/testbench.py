@@ -5,7 +5,7 @@ import argparse
 from ..model.files import write_files
 from ..sim.netlist import Fault
 from ..sim.testbench import fault_bench
-from .core_arguments import add_core_arguments, core_options
+from .core_arguments import add_core_arguments, core_options, experiment_words
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .output import add_json_argument, add_output_argument, print_json, print_table
 
@@ -23,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     experiment, options = load_experiment(arguments), core_options(arguments)
     module = options.module_name(experiment)
-    result = fault_bench(experiment, options, seed=arguments.seed)
+    result = fault_bench(
+        experiment, options, seed=arguments.seed, words=experiment_words(arguments)
+    )
     texts = {"_tb": result.bench, "": result.core, "_gates": result.gates}
     files = {arguments.output / f"{module}{suffix}.v": text for suffix, text in texts.items()}
     write_files(files)

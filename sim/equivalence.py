@@ -1,19 +1,20 @@
 """Simulating a core's Verilog against the reference controller."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
 from ..hdl.options import CoreOptions
 from ..hdl.ports import context_number
-from ..hdl.verilog import verilog
+from ..hdl.verilog import verilog_files
 from ..model import fields
 from ..model.controller import run
 from ..model.errors import InputError, LimitError, ToolError
 from ..model.experiment import Experiment
 from ..model.reference import ReferenceController
 from .batches import Failure, Job
+from .buses import Runs, has_bus, play_on_bus, sample_runs
 from .comparison import Mismatch, explain, make_batches
 from .contract import Contract
 from .harness import TOP, Harness
@@ -22,6 +23,9 @@ from .plan import MAX_CYCLES, Plan
 from .registers import public_register_names, register_names
 from .runner import run_bench
 from .stimulus import Run, Stimulus
+
+# Verilog text; or, as `verilog_files` gives them, that text first and then the files that it loads.
+Source = str | Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ def simulate(
     experiment: Experiment,
     options: CoreOptions | None = None,
     *,
-    source: str | None = None,
+    source: Source | None = None,
     seed: int = 0,
     cycles: int | None = None,
     waves: Path | None = None,
@@ -59,6 +63,10 @@ def simulate(
     options, controller = options or CoreOptions(), ReferenceController(experiment)
     if cycles is not None:
         fields.count(cycles, "--cycles", MAX_CYCLES)
+    if has_bus(options):
+        sample = sample_runs(controller, options, seed, cycles)
+        queries = Stimulus(controller, options, seed, with_x=False).queries
+        return _compare_on_bus(controller, options, source, sample, queries, seed, waves)
     plan = Plan(controller, options, seed=seed, cycles=cycles, with_x=source is None)
     totals = None
     if plan.graph:
@@ -72,7 +80,7 @@ def simulate_transcripts(
     options: CoreOptions | None = None,
     *,
     query: str | None = None,
-    source: str | None = None,
+    source: Source | None = None,
     waves: Path | None = None,
 ) -> Simulation:
     """Replay whole transcripts, and read the results at `query`, or at every query.
@@ -98,33 +106,51 @@ def simulate_transcripts(
             run(controller, transcript)
         except InputError as error:
             raise InputError(f"transcript {number}: {error}") from None
-    runs = (
-        stimulus.replay([list(map(int, one)) for one in filled[start : start + channels]], queries)
-        for start in range(0, len(filled), channels)
-    )
+    groups = [filled[start : start + channels] for start in range(0, len(filled), channels)]
+    if has_bus(options):
+        if query is not None and options.bus == "axis":
+            raise InputError("--query: with --bus axis every listed query is answered; drop it")
+        return _compare_on_bus(controller, options, source, groups, queries, 0, waves)
+    runs = (stimulus.replay([list(map(int, one)) for one in group], queries) for group in groups)
     return _compare(controller, options, source, runs, None, waves)
+
+
+def _compare_on_bus(
+    controller: ReferenceController,
+    options: CoreOptions,
+    source: str | None,
+    runs: Runs,
+    queries: list[int],
+    seed: int,
+    waves: Path | None,
+) -> Simulation:
+    mismatch, cycles, transitions, readouts = play_on_bus(
+        controller, options, runs, queries, source=source, seed=seed, waves=waves
+    )
+    return Simulation(mismatch, False, len(runs), cycles, transitions, readouts, False)
 
 
 def _compare(
     controller: ReferenceController,
     options: CoreOptions,
-    source: str | None,
+    source: Source | None,
     runs: Iterable[Run],
     totals: tuple[int, int] | None,
     waves: Path | None,
 ) -> Simulation:
     is_ours = source is None
     if source is None:
-        source = verilog(controller.experiment, options)
+        source = verilog_files(controller.experiment, options)
+    (_, text), *loaded = [("", source)] if isinstance(source, str) else source.items()
     harness = Harness(controller, options, inspector(controller, options) if is_ours else None)
     contract = Contract(controller, options)
     batches = make_batches(runs, contract, harness)
     covered = len(contract.transitions), len(contract.readouts)
     if totals not in (None, covered):
         raise AssertionError(f"the runs cover {covered} transitions and readouts of {totals}")
-    ours = source if is_ours else ""
+    ours = text if is_ours else ""
     job = Job(batches, register_names(ours), public_register_names(ours))
-    failure = play(source, harness, job, waves=waves).get(0)
+    failure = play(text, harness, job, files=dict(loaded), waves=waves).get(0)
     return Simulation(
         failure and explain(failure, batches, harness, contract),
         totals is not None,
@@ -141,11 +167,14 @@ def play(
     job: Job,
     *,
     variant_port: str | None = None,
+    files: Mapping[str, str] | None = None,
     waves: Path | None = None,
 ) -> dict[int, Failure]:
     """Run the cocotb bench. Returns the first failure of each variant that has one."""
     design = source + harness.verilog(variant_port)
-    result = run_bench(f"{__package__}.core_bench", design, TOP, job, waves=waves, scope="core")
+    result = run_bench(
+        f"{__package__}.core_bench", design, TOP, job, files=files, waves=waves, scope="core"
+    )
     if result.report is None:
         raise ToolError(f"the simulation stopped early: {'; '.join(result.failures)}")
     failures: dict[int, Failure] = result.report

@@ -15,7 +15,7 @@ from .fault_search import FaultSearch
 from .fault_simulation import Chip, Cycle, detections, survivors
 from .netlist import Fault, Netlist
 from .pins import Pins, Word
-from .plan import run_length
+from .plan import MAX_LINGER, run_length
 from .stimulus import Stimulus
 from .walks import Walk, random_transcript
 
@@ -116,7 +116,8 @@ class FaultCover:
         cycles = []
         if rng.random() < 0.3:
             cycles = self._stimulus.cut_short(walks, rng.randrange(self._length)).cycles
-        return cycles + self._stimulus.whole(walks).cycles
+        linger = rng.choice((0, 4, min(self._length, MAX_LINGER)))
+        return cycles + self._stimulus.whole(walks, linger=linger).cycles
 
     def _checked(self, inputs: list[Inputs]) -> list[Cycle]:
         """The cycles, with the outputs that the reference demands."""

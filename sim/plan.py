@@ -14,6 +14,7 @@ from .walks import StateGraph, Walk, random_transcript
 EXHAUSTIVE_CYCLES = 300_000
 SAMPLE_CYCLES = 30_000
 MAX_CYCLES = 5_000_000
+MAX_LINGER = 2_048
 _LEAST_CYCLES = 1_500
 _MAX_CUTS = 64
 
@@ -80,7 +81,9 @@ class Plan:
             while len(group) < channels:
                 asks_all = self.graph is None and not group and not whole_runs & whole_runs - 1
                 group.append(Walk(random_transcript(self._controller, rng), ends_first=asks_all))
-            run = stimulus.whole(group, garbage)
+            # A counter that runs on after `done` may take a run's length to show it.
+            linger = min(2 * length, MAX_LINGER) * (whole_runs == 1)
+            run = stimulus.whole(group, garbage, linger)
             yield run
             cycles, whole_runs = cycles + len(run.cycles), whole_runs + 1
             garbage = None if whole_runs == 1 else rng.choice(kinds)

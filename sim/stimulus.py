@@ -53,8 +53,8 @@ class Stimulus:
         """The number of cycles in which a walk's results are read."""
         return len(self.queries) * (1 + bool(self._guesses)) if walk.ends_first else 1
 
-    def whole(self, walks: Sequence[Walk], garbage: Garbage | None = None) -> Run:
-        """One walk for each channel, and their results."""
+    def whole(self, walks: Sequence[Walk], garbage: Garbage | None = None, linger: int = 0) -> Run:
+        """One walk for each channel, and their results, which must hold `linger` clocks more."""
         use_x = self._with_x and self.rng.random() < 0.25
         cycles = [self._start(use_x), *self._observe(walks, use_x)]
         readings = [
@@ -63,6 +63,7 @@ class Stimulus:
             for query, guess in self._questions(walk)
         ]
         self.rng.shuffle(readings)
+        readings += self.rng.choices(readings, k=linger)
         return Run(self._read(cycles, readings), garbage)
 
     def cut_short(self, walks: Sequence[Walk], cycles: int, garbage: Garbage | None = None) -> Run:

@@ -1,5 +1,6 @@
 """A self-checking test bench in plain Verilog-2001 that detects a core's stuck-at faults."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..hdl.options import CoreOptions
@@ -36,9 +37,13 @@ class FaultBench:
 
 
 def fault_bench(
-    experiment: Experiment, options: CoreOptions | None = None, *, seed: int = 0
+    experiment: Experiment,
+    options: CoreOptions | None = None,
+    *,
+    seed: int = 0,
+    words: Sequence[str] | None = None,
 ) -> FaultBench:
-    """The bench's module is the core's name with `_tb`. It needs the `synth` extra to make."""
+    """The bench is the module `NAME_tb`. `words` go to `verilog`, for the header of the core."""
     options, controller = options or CoreOptions(), ReferenceController(experiment)
     if options.core != "logic":
         raise InputError(
@@ -51,7 +56,7 @@ def fault_bench(
             f"{MAX_STATE_BITS:,}; use fewer channels, or test it with `sim`"
         )
     module, pins = options.module_name(experiment), Pins(controller, options)
-    core = verilog(experiment, options)
+    core = verilog(experiment, options, words)
     netlist = Netlist(core, module, pins.inputs, pins.outputs)
     selection = FaultCover(controller, options, netlist, seed).select()
     return FaultBench(

@@ -87,7 +87,7 @@ def random_transcript(controller: ReferenceController, rng: random.Random) -> li
 def _random_block(rule: Rule, rng: random.Random) -> list[int]:
     if isinstance(rule, Lead):
         # A fair walk would take the square of the lead.
-        drift = rng.choice((-1, 1)) * rng.choice((1 / (rule.lead + 2), 0.2, 0.5))
+        drift = rng.choice((-1, 1)) * rng.choice((0.1, 0.2, 0.5))
         bits: list[int] = []
         count = 0
         while True:

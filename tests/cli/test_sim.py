@@ -30,6 +30,15 @@ def test_a_sample_is_called_a_sample(tmp_path, capfd):
     assert not (tmp_path / "build").exists()
 
 
+def test_a_core_file_is_simulated_with_its_own_tables(tmp_path):
+    words = [XOR_CHAIN, "--core", "rom", "--readmemh"]
+    assert main(["verilog", *words]) == 0
+    words += ["--verilog", "build/xor_chain_rom.v"]
+    assert main(["sim", *words]) == 0
+    (tmp_path / "build/xor_chain_rom_readout.mem").write_text("1\n1\n")
+    assert main(["sim", *words]) == 1
+
+
 def test_a_counterexample_replays(tmp_path, capfd):
     (tmp_path / "rare.v").write_text(wrong_on_one_transcript())
     (tmp_path / "runs.txt").write_text(f"{'0' * 24}\n{RARE_TRANSCRIPT}\n")

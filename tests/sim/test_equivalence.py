@@ -53,7 +53,7 @@ def test_other_repeats(n, r, options):
         ("early_stopping", PLAIN),
         ("early_stopping", SPEED),
         ("hamming", PLAIN),
-        ("hamming", ROM),
+        ("hamming", CoreOptions(core="rom", readmemh=True)),
         ("unobserved", PLAIN),
         ("sram_puf", PLAIN),
     ],
@@ -157,7 +157,7 @@ def test_a_wrong_core_fails(fault):
 
 def emit_with(monkeypatch, experiment, addition):
     source = verilog(experiment).replace("endmodule", f"{addition}\nendmodule")
-    monkeypatch.setattr(equivalence, "verilog", lambda *_: source)
+    monkeypatch.setattr(equivalence, "verilog_files", lambda *_: source)
 
 
 def test_garbage_reaches_every_register(monkeypatch):
