@@ -1,0 +1,104 @@
+"""A failing stimulus in a user's terms: what differs, the transcript, and a waveform."""
+
+from dataclasses import dataclass
+from io import StringIO
+
+from vcd import VCDWriter
+
+from ...model.controller import Controller
+from ...model.errors import ToolError
+from .circuit import Word
+from .miter import Miter
+from .search import Stimulus
+
+MAX_COMPLETED_OBSERVATIONS = 1 << 24
+_PERIOD_NS = 10
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """`transcript` is a line of a capture: the observations since the last reset, then ones to
+    the end of the run. `waveform` is VCD text; it also has stalls, resets and first contents."""
+
+    difference: str
+    transcript: str
+    waveform: str
+
+
+def explain(miter: Miter, stimulus: Stimulus) -> Counterexample:
+    """Replays the stimulus, so no refutation rests on the model checker's word alone."""
+    signals, step = _signals(miter), miter.cycle.step
+    watched = [bit for word in signals.values() for bit in word]
+    watched += [step.take, step.observation, step.starts, *(one for _, one in miter.cycle.checks)]
+    watched += [bit for one in step.expectations for bit in (one.when, *one.value)]
+    widths = {key: len(word) for key, word in signals.items()}
+    widths |= {("reference", one.port): widths["core", one.port] for one in step.expectations}
+    file, taken = StringIO(), []
+    with VCDWriter(file, timescale="1 ns", date="") as writer:
+        clock = writer.register_var("core", "clk", "wire", 1)
+        variables = {key: writer.register_var(*key, "wire", width) for key, width in widths.items()}
+        for time, values in enumerate(miter.simulate(stimulus, 1, watched=watched)):
+            shown = {
+                key: "".join(str(values[bit]) for bit in reversed(word))
+                for key, word in signals.items()
+            }
+            expected = _expected(miter, values)
+            shown |= {("reference", port): digits for port, digits in expected.items()}
+            writer.change(clock, time * _PERIOD_NS, int(time > 0))
+            for key, digits in shown.items():
+                writer.change(variables[key], time * _PERIOD_NS, digits)
+            writer.change(clock, time * _PERIOD_NS + _PERIOD_NS // 2, 0)
+            if values[miter.wrong]:
+                writer.flush((time + 1) * _PERIOD_NS)
+                break
+            if values[step.starts]:
+                taken = []
+            elif values[step.take]:
+                taken.append(values[step.observation])
+        else:
+            raise ToolError("the model checker's counterexample does not replay")
+    port = next(port for port, claim in miter.cycle.checks if not values[claim])
+    contract = miter.product.contract
+    asked = [name for name in ("query", "random_bits") if name in contract.ports]
+    context = "".join(f", with {name} {shown['core', name]}" for name in asked)
+    difference = (
+        f"{port} is {shown['core', port]} and must be {expected[port]}, after {len(taken):,} "
+        f"observations{context}, on clock {time:,} of the waveform"
+    )
+    channels = contract.controller.experiment.channels
+    return Counterexample(
+        difference, _completed(contract.controller, channels, taken), file.getvalue()
+    )
+
+
+def _signals(miter: Miter) -> dict[tuple[str, str], Word]:
+    netlist, values = miter.product.netlist, miter.cycle.values
+    ports = {name: port for name, port in miter.product.contract.ports.items() if name != "clk"}
+    held = {flip_flop.output for flip_flop in netlist.flip_flops}
+    signals = {("core", name): values.wire(name) for name in ports}
+    for name, nets in netlist.wires.items():
+        if name not in ports and "$" not in name and nets and held.issuperset(nets):
+            signals["core", name] = values.wire(name)
+    return signals
+
+
+def _expected(miter: Miter, values: list[int]) -> dict[str, str]:
+    """By port, highest bit first, with x where any value is right."""
+    ports, digits = miter.product.contract.ports, dict[str, list[str]]()
+    for port, when, value, offset in miter.cycle.step.expectations:
+        known = digits.setdefault(port, ["x"] * ports[port].width)
+        if values[when] and values[miter.started]:
+            known[offset : offset + len(value)] = [str(values[bit]) for bit in value]
+    return {port: "".join(reversed(known)) for port, known in digits.items()}
+
+
+def _completed(controller: Controller, channels: int, taken: list[int]) -> str:
+    text = "".join(map(str, taken))
+    if controller.shape.length is not None:
+        return text.ljust(min(controller.shape.length * channels, MAX_COMPLETED_OBSERVATIONS), "1")
+    state, observations = controller.initial, iter(text)
+    digits: list[str] = []
+    while not controller.finished(state) and len(digits) < MAX_COMPLETED_OBSERVATIONS:
+        digits.append(next(observations, "1"))
+        state = controller.step(state, int(digits[-1]))
+    return "".join(digits)

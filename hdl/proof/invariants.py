@@ -1,0 +1,180 @@
+"""How our own cores' registers relate to the contract's state. Nothing here is trusted: a wrong
+claim only makes the induction fail."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+from amaranth import Module
+from amaranth.build import Platform
+from amaranth.lib import wiring
+
+from ...model.gf2 import bits_for
+from ...model.reference import ReferenceController
+from ..decoder import Decoder
+from ..encoding import check_buildable, encode
+from ..rom_core import RomCore
+from .arrays import Numbers, bit_columns, table
+from .circuit import FALSE, Word, constant, resized
+from .contract import Contract
+from .netlist import CoreState, Netlist, Values
+from .product import Pair, Product
+from .reading import read_component
+from .solver import Deadline, Solver
+from .specification import Words
+
+
+class _ClockDecoder(wiring.Component):
+    """For a clock with no data beside it: that of the requests, or the one that channels share."""
+
+    def __init__(self, controller: ReferenceController, optimize: str) -> None:
+        self._module = m = Module()
+        clock, _ = encode(m, controller, optimize)
+        fields = clock.decode()._asdict()
+        super().__init__(
+            {"clock": wiring.In(len(clock.register))}
+            | {name: wiring.Out(max(len(value), 1)) for name, value in fields.items()}
+        )
+        m.d.comb += clock.register.eq(self.clock)
+        m.d.comb += [getattr(self, name).eq(value) for name, value in fields.items()]
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        return self._module
+
+
+class Invariant(ABC):
+    """`registers` are read by name; so are `wires`, which synthesis would lose unless told."""
+
+    registers: list[str]
+    wires: list[str]
+
+    def __init__(self, contract: Contract, deadline: Deadline) -> None:
+        self._contract, self._circuit, self._deadline = contract, contract.circuit, deadline
+        self.registers = ["clock", "request_clock", *contract.mirrored]
+
+    @cached_property
+    def _clock_decoder(self) -> Netlist:
+        decoder = _ClockDecoder(self._contract.controller, self._contract.options.optimize)
+        return Netlist(read_component(decoder, self._deadline))
+
+    def _decodes_to(self, decoder: Netlist, inputs: Words, fields: Words) -> Word:
+        widths = {name: len(decoder.ports[name]["bits"]) for name in inputs}
+        inputs = {name: resized(word, widths[name]) for name, word in inputs.items()}
+        decoded = decoder.settle(self._circuit, CoreState([], {}), inputs)
+        return decoded.wire("valid") + [
+            claim
+            for name, word in fields.items()
+            for claim in self._circuit.agreements(decoded.wire(name), word)
+        ]
+
+    def claims(self, product: Product, state: Pair) -> Word:
+        contract, values = self._contract, product.at_rest(state.core)
+        claims = contract.in_range(state.contract)
+        for name in contract.mirrored:
+            if word := values.wire(name):
+                claims += self._circuit.agreements(word, state.contract[name])
+        if contract.requests:
+            clock, time = values.wire("request_clock"), contract.requests.time(state.contract)
+            claims += self._decodes_to(self._clock_decoder, {"clock": clock}, time)
+        return claims + self._core_claims(product, values, state.contract)
+
+    @abstractmethod
+    def _core_claims(self, product: Product, values: Values, state: Words) -> Word: ...
+
+
+class LogicInvariant(Invariant):
+    """The `Decoder` finds the registers valid, and reads the reference's fields from them."""
+
+    def __init__(self, contract: Contract, deadline: Deadline) -> None:
+        super().__init__(contract, deadline)
+        check_buildable(contract.controller, contract.options.optimize)
+        self._component = Decoder(contract.controller, contract.options.optimize)
+        members = self._component.signature.members.items()
+        self._inputs = [name for name, member in members if member.flow == wiring.In]
+        self.registers += [name for name in self._inputs if name not in ("owner", "stored")]
+        self.wires = ["word"] if contract.run.sweep else []
+
+    @cached_property
+    def _decoder(self) -> Netlist:
+        return Netlist(read_component(self._component, self._deadline))
+
+    def _core_claims(self, product: Product, values: Values, state: Words) -> Word:
+        run, claims = self._contract.run, []
+        inputs = {name: values.wire(name) for name in self._inputs}
+        if run.sweep:
+            inputs["owner"] = run.owner(state)
+            if "stored" in inputs:
+                inputs["stored"] = self._stored(product, values.state, inputs["owner"])
+            clock = {"clock": inputs["clock"]}
+            claims = self._decodes_to(self._clock_decoder, clock, run.sweep.time(state))
+            claims += self._circuit.agreements(inputs["channel"], state[run.sweep.channel])
+        fields = {name: state[name] for name in run.reference.widths}
+        return claims + self._decodes_to(self._decoder, inputs, fields)
+
+    def _stored(self, product: Product, state: CoreState, owner: Word) -> Word:
+        if "states" in state.memories:
+            return state.memories["states"].read(self._circuit, owner)
+        # Synthesis has spread the words over blocks or flip-flops. Wherever the owner's went,
+        # it is what a finished core would read if asked for that channel.
+        forced = {"clock": self._finished_clock, "erasing": [FALSE], "beat_channel": owner}
+        inputs = self._contract.idle_inputs()
+        inputs |= {"result_channel": owner} if "result_channel" in inputs else {}
+        netlist = product.netlist
+        asked = netlist.settle(self._circuit, netlist.forced(state, forced), inputs)
+        return product.at_rest(asked.after_edge()).wire("word")
+
+    @cached_property
+    def _finished_clock(self) -> Word:
+        clock = self._circuit.variables(len(self._clock_decoder.ports["clock"]["bits"]))
+        end = constant(len(self._contract.controller.stages))
+        solver = Solver(self._circuit, self._deadline)
+        solver.allows(*self._decodes_to(self._clock_decoder, {"clock": clock}, {"block": end}))
+        return solver.example(clock)
+
+
+class RomInvariant(Invariant):
+    """`clock` is the time, `now` the schedule's word for it, and `data` the image's number for
+    the reference's state. The numbers come from running the image beside the reference."""
+
+    def __init__(self, contract: Contract, deadline: Deadline) -> None:
+        super().__init__(contract, deadline)
+        self._core = RomCore(contract.controller.experiment)
+        self.registers += ["done"]
+        self.wires = ["data", "now"]
+
+    @cached_property
+    def _numbering(self) -> tuple[Numbers, Numbers]:
+        """Each reachable state as its time above its data, and the image's number for it."""
+        controller, tables = self._contract.controller, self._core.image.tables
+        data, numbers = [np.array([0])], [np.array([tables.initial])]
+        for time, update in enumerate(tables.update):
+            reached = [controller.step_many(time, data[-1], bit) for bit in (0, 1)]
+            following, firsts = np.unique(np.concatenate(reached), return_index=True)
+            data.append(following)
+            numbers.append(update[numbers[-1]].T.ravel()[firsts].astype(np.int64))
+        keys = [layer | time << controller.data_bits for time, layer in enumerate(data)]
+        return np.concatenate(keys), np.concatenate(numbers)
+
+    def _core_claims(self, product: Product, values: Values, state: Words) -> Word:
+        circuit, controller, run = self._circuit, self._contract.controller, self._contract.run
+        clock = resized(values.wire("clock"), bits_for(controller.last_clock + 1))
+        starts = run.reference.by_block(state, [one.start for one in controller.stages], len(clock))
+        time = circuit.plus(starts, state["seen"])
+        finished = run.finished(state)
+        claims = circuit.agreements(clock, circuit.pick(finished, controller.last_clock, time))
+        claims += circuit.agreements(values.wire("done"), state["done"])
+
+        schedule = self._core.tables.schedule
+        times = np.roll(np.arange(len(schedule)), -1)
+        expected = table(circuit, clock, times, schedule)
+        for pair in zip(values.wire("now"), expected, strict=False):
+            claims.append(circuit.either(finished, -circuit.differ(*pair)))
+
+        keys, numbers = self._numbering
+        width = self._core.image.layout.state_bits
+        address = run.reference.data(state) + clock
+        *number, reached = table(
+            circuit, address, keys, bit_columns(numbers | 1 << width, width + 1)
+        )
+        data = values.wire("data")
+        return [*claims, reached, *circuit.agreements(data, number[: len(data)])]

@@ -1,0 +1,165 @@
+"""Verilog to plain gates and flip-flops by Yosys, with no step that exploits an undefined value."""
+
+import json
+import re
+import subprocess
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from amaranth.back import rtlil
+from amaranth.lib import wiring
+
+from ...model.errors import InputError, ToolError
+from ..tools import run_tool
+from .solver import Deadline
+
+# Yosys's own mappings of these cells choose a value where Verilog has X.
+_UNDEFINED = """
+(* techmap_celltype = "$shiftx" *)
+module past_the_end #(parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH = 1, Y_WIDTH = 1)
+    (input [A_WIDTH-1:0] A, input [B_WIDTH-1:0] B, output [Y_WIDTH-1:0] Y);
+  wire [Y_WIDTH-1:0] bits, within;
+  \\$shift #(.A_SIGNED(0), .B_SIGNED(B_SIGNED), .A_WIDTH(A_WIDTH), .B_WIDTH(B_WIDTH),
+    .Y_WIDTH(Y_WIDTH)) value (.A(A), .B(B), .Y(bits));
+  \\$shift #(.A_SIGNED(0), .B_SIGNED(B_SIGNED), .A_WIDTH(A_WIDTH), .B_WIDTH(B_WIDTH),
+    .Y_WIDTH(Y_WIDTH)) mask (.A({A_WIDTH{1'b1}}), .B(B), .Y(within));
+  assign Y = bits | ~within & {Y_WIDTH{1'bx}};
+endmodule
+(* techmap_celltype = "$pmux" *)
+module two_cases #(parameter WIDTH = 1, S_WIDTH = 1)
+    (input [WIDTH-1:0] A, input [WIDTH*S_WIDTH-1:0] B, input [S_WIDTH-1:0] S, output [WIDTH-1:0] Y);
+  wire [WIDTH-1:0] one;
+  \\$pmux #(.WIDTH(WIDTH), .S_WIDTH(S_WIDTH)) value (.A(A), .B(B), .S(S), .Y(one));
+  assign Y = |(S & (S - 1'b1)) ? {WIDTH{1'bx}} : one;
+endmodule
+(* techmap_celltype = "$div $mod" *)
+module by_zero #(parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH = 1, Y_WIDTH = 1,
+    _TECHMAP_CELLTYPE_ = "") (input [A_WIDTH-1:0] A, input [B_WIDTH-1:0] B, output [Y_WIDTH-1:0] Y);
+  wire [Y_WIDTH-1:0] signed_result = _TECHMAP_CELLTYPE_ == "$div" ? $signed(A) / $signed(B)
+    : $signed(A) % $signed(B);
+  wire [Y_WIDTH-1:0] result = _TECHMAP_CELLTYPE_ == "$div" ? A / B : A % B;
+  assign Y = !B ? {Y_WIDTH{1'bx}} : A_SIGNED ? signed_result : result;
+endmodule
+"""
+
+# No `opt`: it would pick convenient values for X and for initial contents.
+_TO_GATES = """
+hierarchy -check -top {top}
+setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy
+proc -noopt -norom
+flatten -wb
+hierarchy -top {top}
+setattr -unset init
+delete t:$check t:$print t:$assert t:$assume t:$cover t:$live t:$fair t:$scopeinfo t:$spec*
+memory_collect
+techmap -max_iter 1 -map undefined.v t:$shiftx t:$pmux t:$div t:$mod
+setundef -undriven -anyseq
+check -assert
+{keep}
+opt_clean
+techmap
+opt_clean
+setattr -unset src
+write_json -compat-int result
+"""
+
+_ICE40_CELLS = "read_verilog -defer -sv +/ice40/cells_sim.v"
+
+
+def read_verilog(
+    source: str,
+    top: str,
+    deadline: Deadline,
+    *,
+    wires: Collection[str] = (),
+    files: Mapping[str, bytes] | None = None,
+    ice40: bool = False,
+) -> Any:
+    """Module `top`, flat, in Yosys's JSON. The `wires` stay even if nothing reads them.
+
+    `files` are those that the text includes or loads. `ice40` adds that family's cells.
+    """
+    script = (_ICE40_CELLS if ice40 else "") + _TO_GATES.format(top=top, keep=_keep(wires))
+    return json.loads(_run_on(source, script, files, deadline))["modules"][top]
+
+
+def read_component(component: wiring.Component, deadline: Deadline) -> Any:
+    text = rtlil.convert(component, "top", emit_src=False)
+    script = "read_rtlil in.il; proc -noopt -norom; flatten; techmap; opt_clean; write_json result"
+    return json.loads(run_yosys(script, {"in.il": text.encode()}, deadline)[0])["modules"]["top"]
+
+
+def synthesized(
+    source: str,
+    top: str,
+    flags: str,
+    deadline: Deadline,
+    *,
+    wires: Collection[str] = (),
+    files: Mapping[str, bytes] | None = None,
+) -> str:
+    """The iCE40 netlist as Verilog. The `wires` are marked `keep`."""
+    script = f"{_keep(wires)}; synth_ice40 -top {top} {flags}; write_verilog -noattr result"
+    return _run_on(source, script, files, deadline).decode()
+
+
+def _keep(wires: Collection[str]) -> str:
+    selection = " ".join(f"w:{name} w:*.{name}" for name in wires)
+    return f"setattr -set keep 1 {selection}" if wires else ""
+
+
+def _run_on(
+    source: str, script: str, files: Mapping[str, bytes] | None, deadline: Deadline
+) -> bytes:
+    """As Verilog-2005 or, failing that, as SystemVerilog: each refuses some of the other."""
+    inputs = {**(files or {}), "core.v": source.encode(), "undefined.v": _UNDEFINED.encode()}
+    complaints = []
+    for dialect in ("", "-sv"):
+        try:
+            reader = f"read_verilog -noblackbox {dialect} core.v"
+            return run_yosys(f"{reader}\n{script}", inputs, deadline)[0]
+        except _Refused as refusal:
+            complaints.append(str(refusal))
+    # A dialect's complaint without a line number comes from after the text was parsed.
+    complaint = min(complaints, key=lambda one: one.startswith("core.v:"))
+    if missing := re.search(r"Module `(\w+)' not found", complaint):
+        raise SourceError(f"there is no module {missing[1]}; rename the core, or give --name")
+    if "check -assert" in complaint:
+        raise SourceError("a wire has two drivers or lies on a combinational loop; remove that")
+    raise SourceError(re.sub(r"core\.v:(\d+)[\d.-]*", r"line \1", complaint))
+
+
+class SourceError(InputError):
+    """The Verilog is no core that can be proved or refuted. The command adds the file's name."""
+
+
+class _Refused(ToolError):
+    """Yosys ran, and named an error."""
+
+
+def run_yosys(
+    script: str,
+    inputs: Mapping[str, bytes],
+    deadline: Deadline,
+    outputs: Sequence[str] = ("result",),
+) -> list[bytes]:
+    """Run a script beside these files, and return those it wrote; nothing for one it did not."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        for file, content in inputs.items():
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            (folder / file).write_bytes(content)
+        for file in outputs:
+            (folder / file).write_bytes(b"")
+        (folder / "script.ys").write_text(script, encoding="utf-8")
+        try:
+            run_tool("yosys", ["-q", "script.ys"], folder, deadline.remaining())
+        except subprocess.TimeoutExpired:
+            raise deadline.passed from None
+        except ToolError as error:
+            if "ERROR: " not in str(error):
+                raise
+            raise _Refused(re.sub("yosys failed: |ERROR: ", "", str(error))) from None
+        return [(folder / file).read_bytes() for file in outputs]
