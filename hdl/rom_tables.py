@@ -5,7 +5,6 @@ that holds its states. Placed largest first, each such row starts at a multiple 
 address is `base | state` with no adder.
 """
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ import numpy as np
 from ..model.errors import LimitError
 from ..model.gf2 import Bits, bits_for, to_matrix
 from ..rom import RomImage
-from ..rom.memory_files import readmemh
 from ..rom.tables import word_bits
 
 MAX_CORE_WORDS = 1 << 20
@@ -56,19 +54,3 @@ def core_tables(image: RomImage, name: str) -> CoreTables:
     readout[:, :states] = tables.readout[:, :terminal]
     by_time = np.hstack([tables.probe, to_matrix(bases, bits_for(len(update)))])
     return CoreTables(update, readout.reshape(-1, width), np.roll(by_time, -1, axis=0))
-
-
-def load_with_readmemh(
-    source: str, module: str, tables: CoreTables
-) -> tuple[str, dict[str, bytes]]:
-    """A ROM core's Verilog with `$readmemh` in place of its initialisers, and the files by name."""
-    files = {}
-    for table, words in tables._asdict().items():
-        memory, file = f"{table}_table", f"{module}_{table}.mem"
-        initialiser = rf"initial begin\n(?: +{memory}\[\d+\] = .*\n)++ +end"
-        # Without the range, standards differ on which end of a [N:0] memory comes first.
-        load = f'initial $readmemh("{file}", {memory}, 0, {len(words) - 1});'
-        source, found = re.subn(initialiser, load, source)
-        if found:
-            files[file] = readmemh(words)
-    return source, files

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import InputError
+from .errors import InputError, LimitError
 from .fields import show
 from .files import StrPath, read_text
 from .gf2 import Bits
@@ -18,9 +18,14 @@ MAX_TITLE_LINES = 64
 # Neither "-" nor ".": dropping them would read -1 as 1, and 1.0 as two observations.
 _BLANKS = b" _\"'[]()\x1a"
 _DELIMITERS = b",;\t|"
+_TO_COMMAS = bytes.maketrans(_DELIMITERS, b"," * len(_DELIMITERS))
 _UNICODE_BLANKS = "\ufeff\u00a0\u202f\u200b\u2018\u2019\u201c\u201d"
-_REMARK = re.compile(rb"#[^\n]*")
-_FLOAT_TAIL = re.compile(rb"\.(?<![\w.][01]\.)(?<=[01]\.)0+(?:[eE][-+]0+)?(?![\w.])")
+# A spreadsheet's #N/A, #DIV/0! or ###, stands for a lost value. It is no remark.
+_REMARK = re.compile(rb"#(?!N/A|[A-Z/0]+[!?]|#*[,;|])[^\n]*")
+# What follows the digit in 1.0, 1.000e+00 and 1E+00.
+_FLOAT_TAIL = re.compile(
+    rb"[.eE](?<=[01].)(?<![\w.][01].)(?:(?<=\.)0+(?:[eE][-+]0+)?|(?<!\.)[-+]0+)(?![\w.])"
+)
 
 
 class BitLines(NamedTuple):
@@ -34,10 +39,11 @@ class BitLines(NamedTuple):
 
 def read_bit_lines(path: StrPath, *, allow_empty_cells: bool) -> BitLines:
     """Empty cells are harmless only where the caller knows how long a line must be."""
-    content, titles = _without_titles(_plain_bytes(read_text(path, MAX_CAPTURE_BYTES)))
+    content, titles = _without_titles(path, _plain_bytes(read_text(path, MAX_CAPTURE_BYTES)))
     if content.count(b"\n") > MAX_LINES:
-        raise InputError(f"{path}: more lines than the limit of {MAX_LINES:,}; split the file")
-    content = _FLOAT_TAIL.sub(b"", content) if b"." in content else content
+        raise LimitError(f"{path}: more lines than the limit of {MAX_LINES:,}; split the file")
+    if b"." in content or b"+" in content:
+        content = _FLOAT_TAIL.sub(b"", content)
     bare = content.translate(None, _BLANKS + _DELIMITERS)
     if strangers := bare.translate(None, b"01\n"):
         at = content.find(strangers[:1])
@@ -62,18 +68,20 @@ def _plain_bytes(text: str) -> bytes:
     if not text.isascii():
         for blank in _UNICODE_BLANKS:
             text = text.replace(blank, " ")
-    content = text.encode()
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return _REMARK.sub(b"", content) + b"\n"
+    return _REMARK.sub(b"", text.encode()) + b"\n"
 
 
-def _without_titles(content: bytes) -> tuple[bytes, list[int]]:
+def _without_titles(path: StrPath, content: bytes) -> tuple[bytes, list[int]]:
     """Empty the title and header lines above the first transcript, and give their numbers."""
     titles, start, number = [], 0, 0
     while number < MAX_TITLE_LINES and (end := content.find(b"\n", start)) >= 0:
         line = content[start:end]
         if _is_title(line):
+            if _columns_out_of_order(line):
+                raise InputError(
+                    f"{_place(path, content, start)}: the columns are not in the order of their "
+                    "numbers; put the earliest observation first, or remove this line if it is"
+                )
             titles.append(number + 1)
         elif line.strip(_BLANKS + _DELIMITERS):
             break
@@ -96,9 +104,16 @@ def _is_title(line: bytes) -> bool:
     return not looks_like_values and not mostly_bits and not re.search(rb"\b[01]{5}", line)
 
 
+def _columns_out_of_order(header: bytes) -> bool:
+    """As after sorting names as text: y1, y10, y11, y2."""
+    cells = header.translate(_TO_COMMAS, _BLANKS).strip(b",").split(b",")
+    found = [re.fullmatch(rb"(\D+)(\d{1,9})", cell) for cell in cells]
+    numbers = [int(one[2]) for one in found if one and found[0] and one[1] == found[0][1]]
+    return len(numbers) == len(cells) == len(set(numbers)) and numbers != sorted(numbers)
+
+
 def _refuse_empty_cells(path: StrPath, content: bytes) -> None:
-    commas = bytes.maketrans(_DELIMITERS, b"," * len(_DELIMITERS))
-    cells = b"\n" + content.translate(commas, _BLANKS)
+    cells = b"\n" + content.translate(_TO_COMMAS, _BLANKS)
     for gap in (b",,0", b",,1", b"\n,0", b"\n,1"):
         if (at := cells.find(gap)) >= 0:
             number = cells.count(b"\n", 0, at + 1)

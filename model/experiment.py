@@ -73,10 +73,10 @@ class Experiment:
     def _parse_cost(self, value: object) -> dict[str, Fraction]:
         costs = dict.fromkeys(self.system, Fraction(1))
         for context, written in fields.table(value, "cost").items():
-            cost = fields.exact_number(written, f"cost.{context!r}")
+            known = self.context(context, "cost")
+            costs[known] = cost = fields.exact_number(written, f"cost.{known!r}")
             if cost < 0:
-                raise InputError(f"cost.{context!r}: {cost} is negative; give 0 or more")
-            costs[self.context(context, "cost")] = cost
+                raise InputError(f"cost.{known!r}: {cost} is negative; give 0 or more")
         return costs
 
     def _parse_unobserved(self, value: object) -> dict[str, str]:

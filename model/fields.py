@@ -19,7 +19,10 @@ _HUGE_EXPONENT = re.compile(r"[eE][-+]?[0_]*[1-9][\d_]{2}")
 
 def show(value: object) -> str:
     """A value as an error message quotes it."""
-    text = repr(value) if isinstance(value, str) else str(value)
+    try:
+        text = repr(value) if isinstance(value, str) else str(value)
+    except (ValueError, RecursionError):  # Thousands of digits, or of nested tables.
+        return "a huge value"
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
@@ -98,8 +101,9 @@ def exact_number(value: object, field: str) -> Fraction:
     """A number as it was written: 0.2, "1/5", "20%" and "0,2" are all one fifth."""
     if isinstance(value, Fraction):
         return value
-    written = str(value).strip() if isinstance(value, str | Real | Decimal) else ""
-    if len(written) > MAX_NUMBER_LENGTH or _HUGE_EXPONENT.search(written):
+    is_huge = isinstance(value, int) and abs(value) >= 10**MAX_NUMBER_LENGTH
+    written = str(value).strip() if isinstance(value, str | Real | Decimal) and not is_huge else ""
+    if is_huge or len(written) > MAX_NUMBER_LENGTH or _HUGE_EXPONENT.search(written):
         raise LimitError(
             f"{field}: {show(value)} is past the limit of {MAX_NUMBER_LENGTH} characters "
             "and a two-digit exponent; round it"

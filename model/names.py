@@ -3,6 +3,7 @@
 import re
 
 from .errors import InputError
+from .fields import show
 
 MAX_NAME_LENGTH = 128
 
@@ -36,7 +37,7 @@ def module_name(value: object, field: str = "name") -> str:
     """The value, if it is a Verilog identifier and no keyword."""
     if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_$]*", value):
         raise InputError(
-            f"{field}: {value!r} is no Verilog identifier; use ASCII letters, digits and _, "
+            f"{field}: {show(value)} is no Verilog identifier; use ASCII letters, digits and _, "
             "and do not start with a digit"
         )
     if len(value) > MAX_NAME_LENGTH:

@@ -1,3 +1,4 @@
+import gc
 import random
 import re
 
@@ -9,8 +10,8 @@ from outside_readers import icarus
 
 from tallygate.hdl.options import CoreOptions
 from tallygate.hdl.rom_core import RomCore
-from tallygate.hdl.rom_tables import core_tables, load_with_readmemh
-from tallygate.hdl.verilog import convert, verilog
+from tallygate.hdl.rom_tables import core_tables
+from tallygate.hdl.verilog import verilog, verilog_files
 from tallygate.model import Experiment, ReferenceController, TallygateError, paper_experiment, run
 from tallygate.rom import RomImage
 
@@ -152,14 +153,13 @@ TRANSCRIPTS = ["110001011100111010000101", "001111100010000111110011"]
 @pytest.mark.parametrize("from_files", [False, True])
 def test_verilog_runs_from_unknown_registers_with_either_initialiser(tmp_path, from_files):
     experiment = paper_experiment()
-    core, reference = RomCore(experiment), ReferenceController(experiment)
-    source = convert(core, "audit_rom")
-    assert "always @*" not in source and not re.search(r"^ *reg .*=", source, re.MULTILINE)
-    if from_files:
-        source, files = load_with_readmemh(source, "audit_rom", core.tables)
-        assert source.count("$readmemh") == len(files) == 3 and "initial begin" not in source
-        for name, content in files.items():
-            (tmp_path / name).write_bytes(content)
+    reference = ReferenceController(experiment)
+    files = verilog_files(experiment, CoreOptions("rom", readmemh=from_files))
+    source = files.pop("audit_rom.v")
+    assert "always @*" not in source and not re.search(r"^ *reg [^;]*=", source, re.MULTILINE)
+    assert len(files) == 3 * from_files
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
     for transcript in TRANSCRIPTS:
         response, diagnosis = reference.readout(run(reference, transcript), "010")
         shown = run_in_icarus(tmp_path, source, transcript)
@@ -186,3 +186,4 @@ def test_a_secret_is_in_no_register_one_clock_after_reset(tmp_path):
 def test_refusals(experiment, message):
     with pytest.raises(TallygateError, match=message):
         RomCore(experiment)
+    gc.collect()  # The refused component warns when it goes.
