@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,7 @@ def bake(folder: Path, truths: list[Truth]) -> Path:
     import datasets
     from whestbench import dataset, dataset_io
 
+    warnings.filterwarnings("ignore", module="whestbench")
     rough = dataset.create_dataset(
         n_mlps=len(truths),
         n_samples=CHECK_SAMPLES,

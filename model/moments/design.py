@@ -60,7 +60,7 @@ def kerdock_signs(dimension: int) -> Array:
     for _ in range(degree - 1):
         conjugates.append(product[conjugates[-1], conjugates[-1]])
     trace = np.bitwise_xor.reduce(conjugates)
-    form = sum(trace[product[field, conjugates[j]]] for j in range(1, degree // 2 + 1)) & 1
+    form: Array = sum(trace[product[field, conjugates[j]]] for j in range(1, degree // 2 + 1)) & 1
     bits = np.hstack([form[product], (form ^ trace)[product]])
     return (1 - 2 * bits).astype(np.float32)
 

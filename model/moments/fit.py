@@ -106,7 +106,7 @@ def _fits(
     """
     depth, width, _ = examples[0].weights.shape
     states = [input_moments(width)] * len(examples)
-    equations = []
+    equations: list[tuple[Array, Array]] = []
     for layer in progress(range(depth), "fitting"):
         steps = []
         for example, state in zip(examples, states, strict=True):
@@ -118,7 +118,7 @@ def _fits(
                 (np.kron(np.outer(terms.astype(float), terms), gram), np.kron(terms, moment))
             )
             steps.append((closure, candidates, terms))
-        gram, moment = (sum(side) for side in zip(*equations, strict=True))
+        gram, moment = (np.sum(side, axis=0) for side in zip(*equations, strict=True))
         equations = [(gram, moment)] if cumulative else []
         ridge = np.diag(_RIDGE * np.diagonal(gram) + 1e-12 * np.max(gram) + 1e-300)
         rows = np.linalg.solve(gram + ridge, moment).reshape(-1, SLOTS).astype(np.float32)

@@ -73,7 +73,7 @@ def kerdock(
         _placed((mean[layer.live] * pilot_bases + total / (2 * dimension)) / bases, layer, mean, xp)
         for layer, mean, total in zip(layers, pilot_means, sums, strict=True)
     ]
-    # The bases' errors partly cancel, so treating them as independent errs on the safe side.
+    # The bases count as independent here, which is good to about a factor of two in variance.
     drift = means[-1][layers[-1].live] - centre[:, 0]
     live_variance = xp.maximum(scatter / bases - drift * drift, 0) / (bases - 1)
     variance = _placed(live_variance, layers[-1], held_variance, xp)

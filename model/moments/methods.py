@@ -109,4 +109,5 @@ def compare(weights: Array, method: Method | str = METHODS[0], seed: int = 0) ->
     depth, width = result.mean.shape
     samples = max(_LEAST_BASELINE_SAMPLES, round(result.flops / sample_flops(width, depth)))
     baseline = Method("monte-carlo", min(samples, MAX_SAMPLES))
+    # Another seed, or Monte Carlo would be checked against itself.
     return Comparison(result, estimate(weights, baseline, seed ^ 1), samples)

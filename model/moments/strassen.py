@@ -26,7 +26,7 @@ class StrassenProduct:
     def __call__(self, a: Array, b: Array, level: int = 0) -> Array:
         """`a @ b`, valid until the next call. A side of odd length ends the halving."""
         add, subtract, copy = self._xp.add, self._xp.subtract, self._xp.copyto
-        rows, inner, columns = *a.shape[-2:], b.shape[-1]
+        (rows, inner), columns = a.shape[-2:], b.shape[-1]
         result = self._products[level][..., :rows, :columns]
         if level == self._levels or rows % 2 or inner % 2 or columns % 2:
             return self._xp.matmul(a, b, out=result)
