@@ -52,7 +52,8 @@ class Tally:
     def log_likelihoods(self, rates: Floats) -> Floats:
         flip, keep = np.log(np.maximum(rates, _TINY))[:, None], np.log1p(-rates)[:, None]
         few, many = self.minority, self.majority
-        return np.logaddexp(few * flip + many * keep, many * flip + few * keep) @ self.runs
+        each: Floats = np.logaddexp(few * flip + many * keep, many * flip + few * keep)
+        return each @ self.runs
 
     def fitted_noise(self) -> float | None:
         """The likeliest symmetric flip rate. None for single observations, which tell nothing."""

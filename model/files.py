@@ -45,7 +45,7 @@ def write_files(
 ) -> None:
     """Write the files beside their places, then rename: a failure leaves earlier ones whole."""
     contents = {Path(path): content for path, content in files.items()}
-    drafts = {}
+    drafts: dict[Path, tuple[Path, Path]] = {}
     with ExitStack() as cleanup:
         try:
             for path, content in contents.items():

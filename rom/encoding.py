@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..model.errors import InputError
 from ..model.gf2 import Bits
+from ..model.progress import progress
 from .layout import HEADER_BITS, Layout
 from .tables import Tables, word_bits
 
@@ -39,7 +40,7 @@ def encode(tables: Tables) -> bytes:
 def _body_bits(tables: Tables) -> Iterator[Bits]:
     width, update = tables.layout.state_bits, tables.update.ravel()
     yield word_bits(np.array([tables.initial]), width)
-    for start in range(0, len(update), _CHUNK_WORDS):
+    for start in progress(range(0, len(update), _CHUNK_WORDS), "packing"):
         yield word_bits(update[start : start + _CHUNK_WORDS], width)
     yield tables.readout
     yield tables.probe
@@ -125,7 +126,7 @@ def _bits(octets: Bits, start: int, stop: int) -> Bits:
 
 def _words(octets: Bits, start: int, count: int, width: int) -> NDArray[np.uint16]:
     words = np.zeros(count, np.uint16)
-    for first in range(0, count, _CHUNK_WORDS):
+    for first in progress(range(0, count, _CHUNK_WORDS), "unpacking"):
         chunk = words[first : first + _CHUNK_WORDS]
         at = start + first * width
         bits = _bits(octets, at, at + len(chunk) * width).reshape(len(chunk), width)

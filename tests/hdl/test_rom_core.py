@@ -1,4 +1,5 @@
 import gc
+import json
 import random
 import re
 
@@ -11,6 +12,7 @@ from outside_readers import icarus
 from tallygate.hdl.options import CoreOptions
 from tallygate.hdl.rom_core import RomCore
 from tallygate.hdl.rom_tables import core_tables
+from tallygate.hdl.tools import run_tool
 from tallygate.hdl.verilog import verilog, verilog_files
 from tallygate.model import Experiment, ReferenceController, TallygateError, paper_experiment, run
 from tallygate.rom import RomImage
@@ -126,9 +128,12 @@ def test_the_trimmed_update_table_holds_every_reachable_transition():
             assert [word % (1 << bits), word >> bits] == tables.update[time, state].tolist()
 
 
-def test_the_papers_tables_fit_three_blocks_of_2048_by_9():
-    update, readout, _ = core_tables(RomImage.compile(paper_experiment()), "audit")
-    assert len(update) <= 2048 and update.shape[1] == 18 and readout.shape == (2048, 5)
+def test_the_papers_core_takes_three_ecp5_blocks(tmp_path):
+    (tmp_path / "core.v").write_text(verilog(paper_experiment(), CoreOptions("rom")))
+    script = "read_verilog core.v; synth_ecp5 -run :map_ffram; write_json netlist.json"
+    run_tool("yosys", ["-q", "-p", script], tmp_path)
+    cells = json.loads((tmp_path / "netlist.json").read_text())["modules"]["audit_rom"]["cells"]
+    assert [cell["type"] for cell in cells.values()].count("DP16KD") == 3
 
 
 def run_in_icarus(folder, source, transcript, then=""):
