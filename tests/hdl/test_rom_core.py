@@ -130,10 +130,10 @@ def test_the_trimmed_update_table_holds_every_reachable_transition():
 
 def test_the_papers_core_takes_three_ecp5_blocks(tmp_path):
     (tmp_path / "core.v").write_text(verilog(paper_experiment(), CoreOptions("rom")))
-    script = "read_verilog core.v; synth_ecp5 -run :map_ffram; write_json netlist.json"
+    script = "read_verilog core.v; synth_ecp5 -run :map_ffram; tee -o cells.json stat -json"
     run_tool("yosys", ["-q", "-p", script], tmp_path)
-    cells = json.loads((tmp_path / "netlist.json").read_text())["modules"]["audit_rom"]["cells"]
-    assert [cell["type"] for cell in cells.values()].count("DP16KD") == 3
+    cells = json.loads((tmp_path / "cells.json").read_text())["design"]["num_cells_by_type"]
+    assert cells["DP16KD"] == 3
 
 
 def run_in_icarus(folder, source, transcript, then=""):
