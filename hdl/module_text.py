@@ -1,4 +1,4 @@
-"""A netlist as one flat Verilog-2001 module that passes lint without a waiver.
+"""A netlist as one flat Verilog-2001 module that passes lint as it is.
 
 Yosys, which Amaranth would use, leaves dead wires and operands of unequal widths. Here there are
 only wires and clocked blocks: no `always @*`, which can stay X until an input changes, and no
@@ -15,6 +15,11 @@ from .expressions import Expressions, literal
 from .netlist import REGISTERS, Cell, Netlist
 
 _LONG_LINE = re.compile(r"(.{88}[^,]*,) ")
+_SAME_NAME_WAIVER = """\
+  // The module was given the name of this signal, which has to keep it.
+  /* verilator lint_off VARHIDDEN */
+\\g<0>  /* verilator lint_on VARHIDDEN */
+"""
 
 
 def module_text(netlist: Netlist, name: str, memory_files: Mapping[str, str]) -> str:
@@ -54,7 +59,11 @@ def module_text(netlist: Netlist, name: str, memory_files: Mapping[str, str]) ->
         for section in (declarations, wires, updates, outputs, contents)
         if section
     )
-    return f"module {name} (\n" + ",\n".join(ports) + "\n);\n" + "\n".join(sections) + "endmodule\n"
+    text = f"module {name} (\n" + ",\n".join(ports) + "\n);\n" + "\n".join(sections) + "endmodule\n"
+    if name in netlist.ports or name in names.values():
+        declaration = rf"^  .*\b(?:wire|reg) (?:\[\d+:0\] )?{name}\b.*\n"
+        return re.sub(declaration, _SAME_NAME_WAIVER, text, count=1, flags=re.MULTILINE)
+    return text
 
 
 def _range(width: int) -> str:

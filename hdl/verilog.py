@@ -6,7 +6,9 @@ A file holds one flat module, so two never share a name, and in every variant th
 (`clock`, `data` and the rest) lie directly in the top module under the core's own names.
 """
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from amaranth import ClockDomain, Module, ResetInserter, Signal
 from amaranth.lib import wiring
@@ -44,11 +46,24 @@ def _with_bus(core: wiring.Component, options: CoreOptions) -> wiring.Component:
     return core
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A large design is millions of small objects, and scanning them again and again is slow."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _signals(component: wiring.Component) -> dict[str, tuple[Signal, bool]]:
     members = component.signature.members.items()
     return {name: (getattr(component, name), one.flow == wiring.In) for name, one in members}
 
 
+@_without_collection()
 def convert(component: wiring.Component, name: str) -> str:
     """A component whose ports are plain signals, as one module without a header."""
     return module_text(Netlist(component, name, _signals(component)), name, {})
@@ -64,6 +79,7 @@ def _with_resets(core: wiring.Component, name: str, options: CoreOptions) -> Net
     return Netlist(m, name, {one.name: (one, True) for one in controls} | _signals(core))
 
 
+@_without_collection()
 def verilog_files(
     experiment: Experiment, options: CoreOptions | None = None, words: Sequence[str] | None = None
 ) -> dict[str, str]:

@@ -98,7 +98,7 @@ class AxisBench(BusBench):
     async def play(
         self, number: int, runs: Sequence[list[list[int]]], is_eager: bool, *, is_cut: bool
     ) -> int:
-        """Reset, then runs back to back. Returns the clocks in which no observation or result moved.
+        """Reset, then runs back to back. Returns the clocks that moved no observation or result.
 
         An eager system offers every observation at once; the other answers each request.
         """

@@ -17,7 +17,7 @@ from .runner import receive_job, send_report
 
 
 class BusJob(NamedTuple):
-    """Each run has a transcript for each channel. `queries` are asked where the bench may choose."""
+    """Each run has a transcript for each channel. `queries` are asked where there is a choice."""
 
     experiment: Experiment
     options: CoreOptions

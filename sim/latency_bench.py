@@ -21,12 +21,13 @@ _SYSTEMS = ("exact", "tied", "slow")
 async def pipeline_equals_reference(core: Any) -> None:
     bench = LatencyBench(core)
     with bench.reporting():
-        for bench.run, transcripts in enumerate(progress(bench.job.runs, "simulating")):
+        for number, transcripts in enumerate(progress(bench.job.runs, "simulating")):
+            bench.run = number
             steps, _ = bench.follow(transcripts)
-            if bench.run % 2 == 0:  # An abandoned run leaves answers on their way.
+            if number % 2 == 0:  # An abandoned run leaves answers on their way.
                 wrong = [step._replace(observation=1 - step.observation) for step in steps]
                 await bench.observe(wrong, "exact", cut=bench.rng.randint(1, min(len(steps), 200)))
-            await bench.observe(steps, _SYSTEMS[bench.run % len(_SYSTEMS)])
+            await bench.observe(steps, _SYSTEMS[number % len(_SYSTEMS)])
             await bench.read_results()
 
 
