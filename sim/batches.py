@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 BATCH_CYCLES = 64
-CYCLE_NS = 10
+CYCLE_NS, SAMPLE_NS = 10, 5
 
 Garbage = Literal["random", "x"]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..model.errors import LimitError
 from ..model.progress import progress
-from .batches import BATCH_CYCLES, CYCLE_NS, Batch, Failure
+from .batches import BATCH_CYCLES, CYCLE_NS, SAMPLE_NS, Batch, Failure
 from .contract import Contract, Inputs
 from .harness import Harness
 from .plan import MAX_CYCLES
@@ -94,7 +94,7 @@ def explain(
     )
     now.pop("owner")
     offered = [one["obs_data"] for one in past[1:] if one["obs_valid"] == "1"]
-    time = (sum(one.cycles for one in earlier) + cycle) * CYCLE_NS + 4
+    time = (sum(one.cycles for one in earlier) + cycle) * CYCLE_NS + SAMPLE_NS
     return Mismatch(run, time, signal, wanted, found, now, _taken(offered, contract))
 
 

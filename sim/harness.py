@@ -34,7 +34,11 @@ class Harness:
         return self.stimulus.spell(self._pins.levels(inputs) | {"owner": inputs.owner})
 
     def verilog(self, variant_port: str | None = None) -> str:
-        """A clock takes 10 ns. `variant_port` is a further input, driven by `variant`."""
+        """A clock takes 10 ns. `variant_port` is a further input, driven by `variant`.
+
+        Only the rising edge may count. So for the instant of the falling edge the observation is
+        inverted, which exposes a register on that edge and does not show in a waveform.
+        """
         width, selection = self.stimulus.width, ""
         if variant_port:
             selection = f", .{variant_port}(variant)"
@@ -50,12 +54,13 @@ module {TOP};
   {self._module} core ({self._pins.connections()}{selection});
   {self.inspector.instance if self.inspector else ""}
   always begin
-    clk = 0;
-    #1 {{{self.stimulus.concatenation()}, stimuli}} = {{stimuli, {width}'b0}};
-    #3 samples = {{samples, {self.sample.concatenation()}}};
+    #1 {{obs_valid, obs_data}} = ~{{obs_valid, obs_data}};
+    #0 clk = 0;
+    #0 {{{self.stimulus.concatenation()}, stimuli}} = {{stimuli, {width}'b0}};
+    #4 samples = {{samples, {self.sample.concatenation()}}};
     #1 clk = 1;
-    #5;
+    #4;
   end
-  wire [31:0] unused = variant;
+  wire [31:0] unused = variant;  // Icarus drops a register that nothing reads.
 endmodule
 {self.inspector.modules if self.inspector else ""}"""

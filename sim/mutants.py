@@ -15,8 +15,10 @@ from .batches import Job
 from .comparison import make_batches
 from .contract import Contract
 from .equivalence import play
+from .falling_edge import EXPOSE, on_one_edge
 from .harness import Harness
 from .netlist import gates_script
+from .pins import Pins
 from .plan import Plan
 from .registers import register_names
 
@@ -63,12 +65,23 @@ def hunt_mutants(
         if 0 in caught:
             raise ToolError("the synthesized core fails the bench before any mutation")
 
+        top, pins = options.module_name(experiment), Pins(controller, options)
         alive = [place for place in range(len(commands)) if place + 1 not in caught]
-        alone = "design -reset; read_rtlil gates.il; {}; write_verilog -noattr {}.v"
-        if alive:
-            _yosys(folder, *(alone.format(commands[place], place) for place in alive))
-        texts = {place: (folder / f"{place}.v").read_text(encoding="utf-8") for place in alive}
-    return Mutants(commands, texts)
+        survivors = {place: _alone(folder, commands[place], top, pins) for place in alive}
+    return Mutants(commands, survivors)
+
+
+def _alone(folder: Path, command: str, top: str, pins: Pins) -> str:
+    """One mutant as Verilog that the prover can read."""
+    inverted = re.search(r"-mode inv .*-cell (\S+) -port C ", command)
+    _yosys(
+        folder,
+        "read_rtlil gates.il",
+        EXPOSE if inverted else command,
+        "write_verilog -noattr one.v",
+    )
+    text = (folder / "one.v").read_text(encoding="utf-8")
+    return on_one_edge(text, top, pins, inverted[1]) if inverted else text
 
 
 def _yosys(folder: Path, *commands: str) -> None:

@@ -135,6 +135,7 @@ WRONG_CORES = {
     "one readout": baseline(
         ("[2] ? decided[7] :", "[2] ? decided[7] ^ (decided == 90 && query == 5) :")
     ),
+    "falling edge": baseline(("posedge clk", "negedge clk")),
     "takes a stall": baseline(("obs_valid && obs_ready", "(obs_valid || seen == 1) && obs_ready")),
     "runs on after done": baseline(("obs_valid && obs_ready", "obs_valid")),
     "keeps its count in reset": baseline(
