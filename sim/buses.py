@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..hdl.options import CoreOptions
-from ..hdl.verilog import verilog_files
 from ..model.errors import LimitError, ToolError, import_extra
 from ..model.reference import ReferenceController
 from .plan import run_length
 from .runner import run_bench
+from .source import Source, text_and_files
 from .walks import random_transcript
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def play_on_bus(
     runs: Runs,
     queries: list[int],
     *,
-    source: str | None,
+    source: Source | None,
     seed: int,
     waves: Path | None,
 ) -> "BusReport":
@@ -66,14 +66,12 @@ def play_on_bus(
     experiment = controller.experiment
     options.check(experiment)
     _check_length(controller, options, len(runs))
-    files, top = verilog_files(experiment, options), options.module_name(experiment)
-    ours = files.pop(f"{top}.v")
+    text, files = text_and_files(experiment, options, source)
+    top = options.module_name(experiment)
     bits = [[list(map(int, transcript)) for transcript in run] for run in runs]
     bench = f"{__package__}.{'axis' if options.bus == 'axis' else 'latency'}_bench"
     job = BusJob(experiment, options, bits, queries, seed)
-    result = run_bench(
-        bench, ours if source is None else source, top, job, files=files, waves=waves
-    )
+    result = run_bench(bench, text, top, job, files=files, waves=waves)
     if result.report is None:
         raise ToolError(f"the simulation stopped early: {'; '.join(result.failures)}")
     report: BusReport = result.report

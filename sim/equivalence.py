@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ..hdl.options import CoreOptions
 from ..hdl.ports import context_number
-from ..hdl.verilog import verilog_files
 from ..model import fields
 from ..model.controller import run
 from ..model.errors import InputError, LimitError, ToolError
@@ -22,10 +21,8 @@ from .inspection import inspector
 from .plan import MAX_CYCLES, Plan
 from .registers import public_register_names, register_names
 from .runner import run_bench
+from .source import Source, text_and_files
 from .stimulus import Run, Stimulus
-
-# Verilog text; or, as `verilog_files` gives them, that text first and then the files that it loads.
-Source = str | Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -118,7 +115,7 @@ def simulate_transcripts(
 def _compare_on_bus(
     controller: ReferenceController,
     options: CoreOptions,
-    source: str | None,
+    source: Source | None,
     runs: Runs,
     queries: list[int],
     seed: int,
@@ -139,18 +136,17 @@ def _compare(
     waves: Path | None,
 ) -> Simulation:
     is_ours = source is None
-    if source is None:
-        source = verilog_files(controller.experiment, options)
-    (_, text), *loaded = [("", source)] if isinstance(source, str) else source.items()
+    text, files = text_and_files(controller.experiment, options, source)
     harness = Harness(controller, options, inspector(controller, options) if is_ours else None)
     contract = Contract(controller, options)
     batches = make_batches(runs, contract, harness)
     covered = len(contract.transitions), len(contract.readouts)
     if totals not in (None, covered):
         raise AssertionError(f"the runs cover {covered} transitions and readouts of {totals}")
-    ours = text if is_ours else ""
-    job = Job(batches, register_names(ours), public_register_names(ours))
-    failure = play(text, harness, job, files=dict(loaded), waves=waves).get(0)
+    job = Job(batches, frozenset())
+    if is_ours:
+        job = Job(batches, register_names(text), public_register_names(text))
+    failure = play(text, harness, job, files=files, waves=waves).get(0)
     return Simulation(
         failure and explain(failure, batches, harness, contract),
         totals is not None,

@@ -39,6 +39,12 @@ def test_a_core_file_is_simulated_with_its_own_tables(tmp_path):
     assert main(["sim", *words]) == 1
 
 
+def test_a_core_file_with_pipelined_probes():
+    words = [XOR_CHAIN, "--probe-latency", "2"]
+    assert main(["verilog", *words]) == 0
+    assert main(["sim", *words, "--verilog", "build/xor_chain.v", "--cycles", "100"]) == 0
+
+
 def test_a_counterexample_replays(tmp_path, capfd):
     (tmp_path / "rare.v").write_text(wrong_on_one_transcript())
     (tmp_path / "runs.txt").write_text(f"{'0' * 24}\n{RARE_TRANSCRIPT}\n")

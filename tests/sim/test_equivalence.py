@@ -4,6 +4,7 @@ import random
 
 import pytest
 from experiments import example, random_experiment
+from pyslang.syntax import SyntaxKind, SyntaxTree
 from wrong_cores import baseline, wrong_on_one_transition
 
 from tallygate.hdl.options import CoreOptions
@@ -12,6 +13,7 @@ from tallygate.model import Experiment, ReferenceController, paper_experiment
 from tallygate.model.errors import InputError, LimitError
 from tallygate.model.layers import tabulate
 from tallygate.sim import equivalence, simulate, simulate_transcripts
+from tallygate.sim.registers import register_names
 
 PAPER = paper_experiment()
 SPEED, ROM = CoreOptions(optimize="speed"), CoreOptions(core="rom")
@@ -158,7 +160,21 @@ def test_a_wrong_core_fails(fault):
 
 def emit_with(monkeypatch, experiment, addition):
     source = verilog(experiment).replace("endmodule", f"{addition}\nendmodule")
-    monkeypatch.setattr(equivalence, "verilog_files", lambda *_: source)
+    monkeypatch.setattr(equivalence, "text_and_files", lambda *_: (source, {}))
+
+
+@pytest.mark.parametrize("flags", [{}, {"async_reset": True}, {"core": "rom"}])
+def test_every_flip_flop_and_written_memory_is_found(flags):
+    """slang's parse of the text says what is assigned with `<=`."""
+    experiment = example("xor_chain").replace(channels=1 if "core" in flags else 3, secret=True)
+    source, assigned = verilog(experiment, CoreOptions(**flags)), set()
+
+    def note(node):
+        if node.kind == SyntaxKind.NonblockingAssignmentExpression:
+            assigned.add(node.getFirstToken().valueText)
+
+    SyntaxTree.fromText(source).root.visit(note)
+    assert register_names(source) == assigned
 
 
 def test_garbage_reaches_every_register(monkeypatch):
