@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from ..model import fields
-from ..model.errors import LimitError
+from ..model.errors import LimitError, ToolError
 from ..model.progress import progress
 from .tools import run_tool
 
@@ -107,7 +107,14 @@ def generic_gates(source: str, top: str) -> tuple[int, int]:
 
 
 def _yosys(folder: Path, script: str, top: str) -> Any:
-    run_tool("yosys", ["-q", "-p", f"{script}; write_json netlist.json"], folder)
+    script += "; write_json netlist.json"
+    try:
+        run_tool("yosys", ["-q", "-p", script], folder)
+    except ToolError as error:
+        if "wasm trap" not in str(error):
+            raise
+        # ABC's last polish fails an assertion on a few designs, and takes YoWASP down with it.
+        run_tool("yosys", ["-q", "-p", f"scratchpad -set abc9.nomfs 1; {script}"], folder)
     return json.loads((folder / "netlist.json").read_bytes())["modules"][top]
 
 

@@ -2,7 +2,8 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Timer
 
@@ -40,14 +41,21 @@ def prepare_tool(tool: str) -> None:
     if tool in _ready:
         return
     import_extra(_ENTRY_POINTS[tool][0], "synth")
-    message = f"tallygate: compiling {tool} for this machine; it takes a minute or two, once"
+    with first_use_notice(tool):
+        _run(tool, ["--version"], Path(), None)
+    _ready.add(tool)
+
+
+@contextmanager
+def first_use_notice(tool: str) -> Iterator[None]:
+    """Say why a WebAssembly tool keeps the user waiting, if it does."""
+    message = f"tallygate: waiting for {tool}; on first use it is compiled, which can take a minute"
     notice = Timer(_PATIENCE_SECONDS, print, [message], {"file": sys.stderr})
     notice.start()
     try:
-        _run(tool, ["--version"], Path(), None)
+        yield
     finally:
         notice.cancel()
-    _ready.add(tool)
 
 
 def _run(

@@ -6,9 +6,7 @@ A file holds one flat module, so two never share a name, and in every variant th
 (`clock`, `data` and the rest) lie directly in the top module under the core's own names.
 """
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from amaranth import ClockDomain, Module, ResetInserter, Signal
 from amaranth.lib import wiring
@@ -16,11 +14,10 @@ from amaranth.lib import wiring
 from ..model.experiment import Experiment
 from ..rom.memory_files import readmemh
 from .axis import AxisCore
+from .conversion import Ports, module_text
 from .header import header
 from .latency import PipelinedCore
 from .logic_core import LogicCore
-from .module_text import module_text
-from .netlist import Netlist
 from .options import CoreOptions
 from .rom_core import RomCore
 
@@ -46,40 +43,26 @@ def _with_bus(core: wiring.Component, options: CoreOptions) -> wiring.Component:
     return core
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A large design is millions of small objects, and scanning them again and again is slow."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-def _signals(component: wiring.Component) -> dict[str, tuple[Signal, bool]]:
+def _signals(component: wiring.Component) -> Ports:
     members = component.signature.members.items()
     return {name: (getattr(component, name), one.flow == wiring.In) for name, one in members}
 
 
-@_without_collection()
 def convert(component: wiring.Component, name: str) -> str:
     """A component whose ports are plain signals, as one module without a header."""
-    return module_text(Netlist(component, name, _signals(component)), name, {})
+    return module_text(component, name, _signals(component), {})
 
 
-def _with_resets(core: wiring.Component, name: str, options: CoreOptions) -> Netlist:
+def _with_resets(core: wiring.Component, options: CoreOptions) -> tuple[Module, Ports]:
     m = Module()
     m.domains.sync = domain = ClockDomain(async_reset=options.async_reset)
     reset = Signal(name=options.reset_port)
     m.d.comb += domain.rst.eq(~reset if options.active_low_reset else reset)
     controls = [domain.clk, reset, *([Signal(name="restart")] if options.restart else [])]
     m.submodules.core = ResetInserter(controls[2])(core) if options.restart else core
-    return Netlist(m, name, {one.name: (one, True) for one in controls} | _signals(core))
+    return m, {one.name: (one, True) for one in controls} | _signals(core)
 
 
-@_without_collection()
 def verilog_files(
     experiment: Experiment, options: CoreOptions | None = None, words: Sequence[str] | None = None
 ) -> dict[str, str]:
@@ -89,13 +72,16 @@ def verilog_files(
     """
     options = options or CoreOptions()
     core, name = _bare_core(experiment, options), options.module_name(experiment)
-    netlist = _with_resets(_with_bus(core, options), name, options)
-    loads, files = {}, {}
-    for table, contents in core.tables._asdict().items() if options.readmemh else ():
-        if (memory := f"{table}_table") in netlist.names.values():
-            loads[memory] = f"{name}_{table}.mem"
-            files[loads[memory]] = readmemh(contents).decode()
-    source = f"{header(core.controller, options, words)}\n{module_text(netlist, name, loads)}"
+    top, ports = _with_resets(_with_bus(core, options), options)
+    tables = core.tables._asdict() if options.readmemh else {}
+    loads = {f"{table}_table": f"{name}_{table}.mem" for table in tables}
+    module = module_text(top, name, ports, loads)
+    files = {
+        file: readmemh(contents).decode()
+        for file, contents in zip(loads.values(), tables.values(), strict=True)
+        if f'"{file}"' in module
+    }
+    source = f"{header(core.controller, options, words)}\n{module}"
     return {f"{name}.v": source, **files}
 
 

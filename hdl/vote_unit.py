@@ -119,10 +119,10 @@ class VoteUnit(Unit):
         if isinstance(self._counter, BinaryCounter):
             low = self._own_bits(held.count, lambda stage: self._end(stage).bit_length())
         position = self._counter.position(m, low)
-        within = wire(m, "within", position <= self._number("count_end", self._end))
+        in_range = wire(m, "in_range", position <= self._number("count_end", self._end))
         doubled = wire(m, "doubled", 2 * position + head)
         full = wire(m, "full", all_of(head, invert(self._carries)))
-        valid = choose(self._packed, within & (doubled >= self._starts_odd), full | within)
+        valid = choose(self._packed, in_range & (doubled >= self._starts_odd), full | in_range)
         value = choose(
             self._packed,
             (doubled - self._starts_odd).as_unsigned(),

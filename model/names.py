@@ -8,7 +8,7 @@ from .fields import show
 MAX_NAME_LENGTH = 128
 
 # SystemVerilog's too, since many flows read a .v file as that; the last three are Icarus's own.
-_KEYWORDS = """
+_KEYWORD_TEXT = """
 accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before
 begin bind bins binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle checker class
 clocking cmos config const constraint context continue cover covergroup coverpoint cross deassign
@@ -31,6 +31,7 @@ unique unique0 unsigned until until_with untyped use uwire var vectored virtual 
 wand weak weak0 weak1 while wildcard wire with within wor xnor xor
 bool wone wreal
 """
+KEYWORDS = frozenset(_KEYWORD_TEXT.split())
 
 
 def module_name(value: object, field: str = "name") -> str:
@@ -42,7 +43,7 @@ def module_name(value: object, field: str = "name") -> str:
         )
     if len(value) > MAX_NAME_LENGTH:
         raise InputError(f"{field}: use at most {MAX_NAME_LENGTH} characters, not {len(value)}")
-    if value in _KEYWORDS.split():
+    if value in KEYWORDS:
         raise InputError(
             f"{field}: {value!r} is a Verilog keyword; choose another, as {value}_core"
         )
