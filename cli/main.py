@@ -54,6 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         where = f"{source}: " if source and isinstance(error, ExperimentError) else ""
         print(f"tallygate: error: {where}{error}", file=sys.stderr)
         return 2
+    except MemoryError:
+        print("tallygate: error: out of memory; try a smaller input", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print("tallygate: interrupted", file=sys.stderr)
         return 130

@@ -4,9 +4,9 @@ import argparse
 from dataclasses import asdict
 
 from ..hdl.synthesis import SEEDS, TARGETS, synthesize
-from ..hdl.verilog import verilog
+from ..hdl.verilog import verilog_files
 from ..model.files import write_files
-from .core_arguments import add_core_arguments, core_options
+from .core_arguments import add_core_arguments, core_options, experiment_words
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .output import add_json_argument, add_output_argument, print_json, print_table
 
@@ -28,9 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     experiment, options = load_experiment(arguments), core_options(arguments)
     target = arguments.target or ("ecp5" if options.core == "rom" else "ice40")
-    module, source = options.module_name(experiment), verilog(experiment, options)
-    result = synthesize(source, module, target, seeds=arguments.seeds)
-    write_files({arguments.output / f"{module}.v": source})
+    module = options.module_name(experiment)
+    files = verilog_files(experiment, options, experiment_words(arguments))
+    result = synthesize(files[f"{module}.v"], module, target, files=files, seeds=arguments.seeds)
+    write_files({arguments.output / name: text for name, text in files.items()})
     if arguments.json:
         print_json(asdict(result) | {"mhz_per_cell": result.mhz_per_cell})
         return 0

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,15 +76,20 @@ def synthesize(
     top: str,
     target: str = "ice40",
     *,
+    files: Mapping[str, str] | None = None,
     flag_sets: Sequence[str] | None = None,
     seeds: int = SEEDS,
 ) -> Synthesis:
-    """Measure Verilog text, clocked by `clk`, under the flag set with the most MHz per cell."""
+    """Measure Verilog text, clocked by `clk`, under the flag set with the most MHz per cell.
+
+    `files` are those that the text loads.
+    """
     chip = TARGETS[fields.member(target, "--target", TARGETS, "a target")]
     fields.count(seeds, "--seeds", 1000)
     with TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "core.v").write_text(source, encoding="utf-8")
+        for file, text in {**(files or {}), "core.v": source}.items():
+            (folder / file).write_text(text, encoding="utf-8")
         results: list[Synthesis] = []
         for flags in progress(flag_sets or chip.flag_sets, "flag sets"):
             results.append(_measure(folder, top, target, flags, seeds))
