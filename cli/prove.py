@@ -7,7 +7,6 @@ from pathlib import Path
 from ..hdl.proof import Proof, prove
 from ..hdl.proof.prover import TIMEOUT_SECONDS
 from ..hdl.proof.reading import SourceError
-from ..hdl.synthesis import TARGETS
 from ..model.errors import InputError
 from ..model.files import read_bytes, read_text, write_files
 from .core_arguments import add_core_arguments, core_options
@@ -30,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--synthesis-flags",
-        choices=[flags for flags in TARGETS["ice40"].flag_sets if flags],
+        default="",
         metavar="FLAGS",
         help="as `synth` named them, say --synthesis-flags=-nodffe; implies --netlist",
     )
@@ -56,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
             source=source,
             files=_loaded_files(path, source) if path else None,
             netlist=arguments.netlist or bool(arguments.synthesis_flags),
-            synthesis_flags=arguments.synthesis_flags or "",
+            synthesis_flags=arguments.synthesis_flags,
             timeout=arguments.timeout,
         )
     except SourceError as error:

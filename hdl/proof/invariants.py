@@ -6,20 +6,22 @@ from functools import cached_property
 
 import numpy as np
 from amaranth import Module
+from amaranth.back import rtlil
 from amaranth.build import Platform
 from amaranth.lib import wiring
 
 from ...model.gf2 import bits_for
 from ...model.reference import ReferenceController
+from ...rom import RomImage
 from ..decoder import Decoder
 from ..encoding import check_buildable, encode
-from ..rom_core import RomCore
+from ..rom_tables import core_tables
 from .arrays import Numbers, bit_columns, table
 from .circuit import FALSE, Word, constant, resized
 from .contract import Contract
 from .netlist import CoreState, Netlist, Values
 from .product import Pair, Product
-from .reading import read_component
+from .reading import read_rtlil
 from .solver import Deadline, Solver
 from .specification import Words
 
@@ -43,19 +45,16 @@ class _ClockDecoder(wiring.Component):
 
 
 class Invariant(ABC):
-    """`registers` are read by name; so are `wires`, which synthesis would lose unless told."""
-
-    registers: list[str]
-    wires: list[str]
+    """`wires` names all that it reads of a core."""
 
     def __init__(self, contract: Contract, deadline: Deadline) -> None:
         self._contract, self._circuit, self._deadline = contract, contract.circuit, deadline
-        self.registers = ["clock", "request_clock", *contract.mirrored]
+        self.wires = ["clock", "request_clock", *contract.mirrored]
 
     @cached_property
     def _clock_decoder(self) -> Netlist:
         decoder = _ClockDecoder(self._contract.controller, self._contract.options.optimize)
-        return Netlist(read_component(decoder, self._deadline))
+        return Netlist(read_rtlil(rtlil.convert(decoder, emit_src=False), self._deadline))
 
     def _decodes_to(self, decoder: Netlist, inputs: Words, fields: Words) -> Word:
         widths = {name: len(decoder.ports[name]["bits"]) for name in inputs}
@@ -67,14 +66,22 @@ class Invariant(ABC):
             for claim in self._circuit.agreements(decoded.wire(name), word)
         ]
 
+    def _holds(self, values: Values, name: str, word: Word) -> Word:
+        """That each bit that is left of a register has this value."""
+        pairs = zip(values.netlist.wires.get(name, []), word, strict=False)
+        return [
+            -self._circuit.differ(values[net], bit)
+            for net, bit in pairs
+            if values.netlist.is_driven(net)
+        ]
+
     def claims(self, product: Product, state: Pair) -> Word:
         contract, values = self._contract, product.at_rest(state.core)
         claims = contract.in_range(state.contract)
         for name in contract.mirrored:
-            if word := values.wire(name):
-                claims += self._circuit.agreements(word, state.contract[name])
+            claims += self._holds(values, name, state.contract[name])
         if contract.requests:
-            clock, time = values.wire("request_clock"), contract.requests.time(state.contract)
+            clock, time = values.register("request_clock"), contract.requests.time(state.contract)
             claims += self._decodes_to(self._clock_decoder, {"clock": clock}, time)
         return claims + self._core_claims(product, values, state.contract)
 
@@ -88,19 +95,19 @@ class LogicInvariant(Invariant):
     def __init__(self, contract: Contract, deadline: Deadline) -> None:
         super().__init__(contract, deadline)
         check_buildable(contract.controller, contract.options.optimize)
-        self._component = Decoder(contract.controller, contract.options.optimize)
-        members = self._component.signature.members.items()
+        decoder = Decoder(contract.controller, contract.options.optimize)
+        self._rtlil = rtlil.convert(decoder, emit_src=False)
+        members = decoder.signature.members.items()
         self._inputs = [name for name, member in members if member.flow == wiring.In]
-        self.registers += [name for name in self._inputs if name not in ("owner", "stored")]
-        self.wires = ["word"] if contract.run.sweep else []
+        self.wires += [name for name in self._inputs if name not in ("owner", "stored")]
 
     @cached_property
     def _decoder(self) -> Netlist:
-        return Netlist(read_component(self._component, self._deadline))
+        return Netlist(read_rtlil(self._rtlil, self._deadline))
 
     def _core_claims(self, product: Product, values: Values, state: Words) -> Word:
         run, claims = self._contract.run, []
-        inputs = {name: values.wire(name) for name in self._inputs}
+        inputs = {name: values.register(name) for name in self._inputs}
         if run.sweep:
             inputs["owner"] = run.owner(state)
             if "stored" in inputs:
@@ -133,19 +140,20 @@ class LogicInvariant(Invariant):
 
 
 class RomInvariant(Invariant):
-    """`clock` is the time, `now` the schedule's word for it, and `data` the image's number for
+    """`clock` is the time, `schedule_word` the word for it, and `data` the image's number for
     the reference's state. The numbers come from running the image beside the reference."""
 
     def __init__(self, contract: Contract, deadline: Deadline) -> None:
         super().__init__(contract, deadline)
-        self._core = RomCore(contract.controller.experiment)
-        self.registers += ["done"]
-        self.wires = ["data", "now"]
+        experiment = contract.controller.experiment
+        self._image = RomImage.compile(experiment)
+        self._schedule = core_tables(self._image, experiment.name).schedule
+        self.wires += ["done", "fresh", "data", "schedule_word"]
 
     @cached_property
     def _numbering(self) -> tuple[Numbers, Numbers]:
         """Each reachable state as its time above its data, and the image's number for it."""
-        controller, tables = self._contract.controller, self._core.image.tables
+        controller, tables = self._contract.controller, self._image.tables
         data, numbers = [np.array([0])], [np.array([tables.initial])]
         for time, update in enumerate(tables.update):
             reached = [controller.step_many(time, data[-1], bit) for bit in (0, 1)]
@@ -157,24 +165,24 @@ class RomInvariant(Invariant):
 
     def _core_claims(self, product: Product, values: Values, state: Words) -> Word:
         circuit, controller, run = self._circuit, self._contract.controller, self._contract.run
-        clock = resized(values.wire("clock"), bits_for(controller.last_clock + 1))
+        clock = resized(values.register("clock"), bits_for(controller.last_clock + 1))
         starts = run.reference.by_block(state, [one.start for one in controller.stages], len(clock))
         time = circuit.plus(starts, state["seen"])
         finished = run.finished(state)
         claims = circuit.agreements(clock, circuit.pick(finished, controller.last_clock, time))
-        claims += circuit.agreements(values.wire("done"), state["done"])
+        claims += self._holds(values, "done", state["done"])
+        fresh = -circuit.any(*clock)
+        claims += self._holds(values, "fresh", [fresh])
 
-        schedule = self._core.tables.schedule
-        times = np.roll(np.arange(len(schedule)), -1)
-        expected = table(circuit, clock, times, schedule)
-        for pair in zip(values.wire("now"), expected, strict=False):
-            claims.append(circuit.either(finished, -circuit.differ(*pair)))
+        times = np.roll(np.arange(len(self._schedule)), -1)
+        expected = table(circuit, clock, times, self._schedule)
+        for claim in self._holds(values, "schedule_word", expected):
+            claims.append(circuit.any(fresh, finished, claim))
 
         keys, numbers = self._numbering
-        width = self._core.image.layout.state_bits
+        width = self._image.layout.state_bits
         address = run.reference.data(state) + clock
         *number, reached = table(
             circuit, address, keys, bit_columns(numbers | 1 << width, width + 1)
         )
-        data = values.wire("data")
-        return [*claims, reached, *circuit.agreements(data, number[: len(data)])]
+        return [*claims, reached, *self._holds(values, "data", number)]

@@ -39,7 +39,7 @@ class Netlist:
         self.wires: dict[str, list[Net]] = {
             name: wire["bits"] for name, wire in module["netnames"].items() if not wire["hide_name"]
         }
-        self._clock, self._reset = clock, reset
+        self._clock = clock
         self.flip_flops: list[_FlipFlop] = []
         self.memories: dict[str, Memory] = {}
         # By output: the kind of gate, or a memory and its read port; then the inputs.
@@ -52,6 +52,7 @@ class Netlist:
         except CycleError:
             raise SourceError("the logic has a combinational loop; remove it") from None
         self._order = [(net, *self._drivers[net]) for net in order if net in graph]
+        self._check_resets(reset)
 
     def _add(self, name: str, cell: Any) -> None:
         kind, pins = cell["type"], cell["connections"]
@@ -60,13 +61,9 @@ class Netlist:
         elif match := _FLIP_FLOP.fullmatch(kind):
             (output,), (reset,) = pins["Q"], pins.get("R", ["0"])
             self._check_clock(self.name_of(output), pins["C"], match[1] == "P")
-            if match[2] and [reset] != self.wires.get(self._reset):
-                raise SourceError(
-                    f"{self.name_of(output)} is set or cleared asynchronously by "
-                    f"{self.name_of(reset)}; only {self._reset} may do that"
-                )
             active, cleared = FALSE if match[2] == "N" else TRUE, TRUE if match[3] == "1" else FALSE
             self.flip_flops.append(_FlipFlop(pins["D"][0], output, reset, active, cleared))
+            self._drivers[output] = "held", [reset]
         elif kind == "$mem_v2":
             memory = self.memories[name] = Memory(cell)
             for port in memory.writes:
@@ -90,9 +87,28 @@ class Netlist:
                 f"{self.name_of(clock[0])}; all must change on the rising edge of {self._clock}"
             )
 
+    def _check_resets(self, port: str) -> None:
+        """Any other asynchronous control could glitch, which a proof by clocks would not see."""
+        allowed = {"0", "1", *self.wires.get(port, [])}
+        for net, kind, sources in self._order:
+            if kind in _GATES and allowed.issuperset(sources):
+                allowed.add(net)
+        for flip_flop in self.flip_flops:
+            if flip_flop.reset not in allowed:
+                raise SourceError(
+                    f"{self.name_of(flip_flop.output)} is set or cleared asynchronously by "
+                    f"{self.name_of(flip_flop.reset)}; only {port} may do that"
+                )
+
     def name_of(self, net: Net) -> str:
         names = (name for name, nets in self.wires.items() if net in nets)
         return min(names, key=lambda name: (name not in self.ports, len(name)), default="a wire")
+
+    def is_driven(self, net: Net) -> bool:
+        return net in self._drivers or net in ("0", "1")
+
+    def driven_bits(self, wire: str) -> int:
+        return sum(map(self.is_driven, self.wires.get(wire, [])))
 
     def writable(self) -> dict[str, Memory]:
         return {name: memory for name, memory in self.memories.items() if memory.writes}
@@ -143,8 +159,8 @@ class Netlist:
         values = Values(self, circuit, state, [] if undefined is None else undefined)
         for name, word in inputs.items():
             values.update(zip(self.ports[name]["bits"], word, strict=True))
-        for flip_flop, held in zip(self.flip_flops, state.flip_flops, strict=True):
-            values[flip_flop.output] = values.unless_cleared(flip_flop, held)
+        held = zip(self.flip_flops, state.flip_flops, strict=True)
+        outputs = {flip_flop.output: (flip_flop, bit) for flip_flop, bit in held}
         gates: dict[str, Any] = {
             "$_BUF_": lambda bit: bit,
             "$_NOT_": lambda bit: -bit,
@@ -157,6 +173,8 @@ class Netlist:
         for net, kind, sources in self._order:
             if kind in gates:
                 values[net] = gates[kind](*[values[source] for source in sources])
+            elif kind == "held":
+                values[net] = values.unless_cleared(*outputs[net])
             elif kind != "read":
                 name, index = kind
                 memory = self.memories[name]
@@ -189,6 +207,11 @@ class Values(dict[Net, Bit]):
 
     def wire(self, name: str) -> Word:
         return self.word(self.netlist.wires.get(name, []))
+
+    def register(self, name: str) -> Word:
+        """A wire with 0 in the bits that were dropped because nothing reads them."""
+        nets = self.netlist.wires.get(name, [])
+        return self.word([net if self.netlist.is_driven(net) else "0" for net in nets])
 
     def unless_cleared(self, flip_flop: _FlipFlop, bit: Bit) -> Bit:
         return self._circuit.choose(

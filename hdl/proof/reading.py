@@ -6,10 +6,7 @@ import subprocess
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-from amaranth.back import rtlil
-from amaranth.lib import wiring
+from typing import Any, NamedTuple
 
 from ...model.errors import InputError, ToolError
 from ..tools import run_tool
@@ -53,12 +50,13 @@ flatten -wb
 hierarchy -top {top}
 setattr -unset init
 delete t:$check t:$print t:$assert t:$assume t:$cover t:$live t:$fair t:$scopeinfo t:$spec*
-memory_collect
-techmap -max_iter 1 -map undefined.v t:$shiftx t:$pmux t:$div t:$mod
-setundef -undriven -anyseq
+setundef -undriven -undef
 check -assert
 {keep}
 opt_clean
+memory_collect
+techmap -max_iter 1 -map undefined.v t:$shiftx t:$pmux t:$div t:$mod
+setundef -anyseq t:$mem_v2 %n
 techmap
 opt_clean
 setattr -unset src
@@ -68,53 +66,44 @@ write_json -compat-int result
 _ICE40_CELLS = "read_verilog -defer -sv +/ice40/cells_sim.v"
 
 
-def read_verilog(
-    source: str,
-    top: str,
-    deadline: Deadline,
-    *,
-    wires: Collection[str] = (),
-    files: Mapping[str, bytes] | None = None,
-    ice40: bool = False,
-) -> Any:
-    """Module `top`, flat, in Yosys's JSON. The `wires` stay even if nothing reads them.
+class Source(NamedTuple):
+    """Verilog, and the files that it includes or loads. `ice40` adds that family's cells."""
 
-    `files` are those that the text includes or loads. `ice40` adds that family's cells.
-    """
-    script = (_ICE40_CELLS if ice40 else "") + _TO_GATES.format(top=top, keep=_keep(wires))
-    return json.loads(_run_on(source, script, files, deadline))["modules"][top]
+    text: str
+    top: str
+    files: Mapping[str, bytes]
+    ice40: bool = False
 
 
-def read_component(component: wiring.Component, deadline: Deadline) -> Any:
-    text = rtlil.convert(component, "top", emit_src=False)
-    script = "read_rtlil in.il; proc -noopt -norom; flatten; techmap; opt_clean; write_json result"
-    return json.loads(run_yosys(script, {"in.il": text.encode()}, deadline)[0])["modules"]["top"]
+def read_verilog(source: Source, deadline: Deadline, wires: Collection[str] = ()) -> Any:
+    """The top module, flat, in Yosys's JSON. The `wires` stay even if nothing reads them."""
+    script = _ICE40_CELLS * source.ice40 + _TO_GATES.format(top=source.top, keep=_keep(wires))
+    return json.loads(_run_on(source, script, deadline))["modules"][source.top]
+
+
+def read_rtlil(text: str, deadline: Deadline) -> Any:
+    """Module `top` of what Amaranth wrote, likewise. An invariant may be optimized."""
+    script = "read_rtlil in.il; proc -norom; flatten; opt_expr; techmap; opt_clean"
+    (result,) = run_yosys(f"{script}; write_json result", {"in.il": text.encode()}, deadline)
+    return json.loads(result)["modules"]["top"]
 
 
 def synthesized(
-    source: str,
-    top: str,
-    flags: str,
-    deadline: Deadline,
-    *,
-    wires: Collection[str] = (),
-    files: Mapping[str, bytes] | None = None,
-) -> str:
-    """The iCE40 netlist as Verilog. The `wires` are marked `keep`."""
-    script = f"{_keep(wires)}; synth_ice40 -top {top} {flags}; write_verilog -noattr result"
-    return _run_on(source, script, files, deadline).decode()
+    source: Source, flags: str, deadline: Deadline, wires: Collection[str] = ()
+) -> Source:
+    """The iCE40 netlist. The `wires` are marked `keep`."""
+    script = f"{_keep(wires)}\nsynth_ice40 -top {source.top} {flags}; write_verilog -noattr result"
+    return Source(_run_on(source, script, deadline).decode(), source.top, {}, ice40=True)
 
 
 def _keep(wires: Collection[str]) -> str:
-    selection = " ".join(f"w:{name} w:*.{name}" for name in wires)
+    selection = " ".join(f"w:{name}" for name in wires)
     return f"setattr -set keep 1 {selection}" if wires else ""
 
 
-def _run_on(
-    source: str, script: str, files: Mapping[str, bytes] | None, deadline: Deadline
-) -> bytes:
+def _run_on(source: Source, script: str, deadline: Deadline) -> bytes:
     """As Verilog-2005 or, failing that, as SystemVerilog: each refuses some of the other."""
-    inputs = {**(files or {}), "core.v": source.encode(), "undefined.v": _UNDEFINED.encode()}
+    inputs = {**source.files, "core.v": source.text.encode(), "undefined.v": _UNDEFINED.encode()}
     complaints = []
     for dialect in ("", "-sv"):
         try:

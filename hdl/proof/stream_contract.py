@@ -128,16 +128,13 @@ class StreamContract(Contract):
 
     def in_range(self, state: Words) -> Word:
         circuit, done = self.circuit, self.run.done(state)
-        owner = self.run.owner(state)
+        is_owners = circuit.equal(state["beat_channel"], self.run.owner(state))
         return [
             *super().in_range(state),
             circuit.less(state["beat_query"], len(self._queries)),
             circuit.less(state["beat_channel"], self.controller.experiment.channels),
             # So every beat of the owner's is checked.
-            circuit.implies(
-                circuit.both(done, circuit.equal(state["beat_channel"], owner)),
-                self.run.shows_owner(state),
-            ),
+            circuit.implies(done, -circuit.differ(is_owners, self.run.shows_owner(state))),
             circuit.implies(-state["running"][0], -self._is_halfway(state)),
             circuit.implies(self.run.finished(state), -self._is_halfway(state)),
         ]
