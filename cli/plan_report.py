@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..model.memory import memory
 from ..model.plan import Plan
-from ..model.plan.target import MAX_BUDGET
+from ..model.plan.goal import MAX_BUDGET
 from ..model.risk.exact import decimal_text, exact_text, log10
 from .figures import new_axes
 from .memory_report import states_text
@@ -68,9 +68,11 @@ class PlanReport:
             print("\nProved optimal.")
         else:
             less = "less risk" if self._bounded == "risk" else "fewer observations"
+            known = f"No plan has {less} than about {decimal_text(plan.bound)}"
             print(
-                f"\nNot proved optimal in the time allowed. No plan has {less} than about "
-                f"{decimal_text(plan.bound)}; raise --time-limit to search further."
+                "\nNot proved optimal in the time allowed; raise --time-limit to search further.",
+                f"{known}." if plan.bound else "No bound above 0 is known.",
+                sep="\n",
             )
 
 
@@ -81,7 +83,7 @@ def _block_rows(plan: Plan) -> list[tuple[str, ...]]:
     def key(index: int) -> object:
         return (schedule[index].repeats, schedule[index].lead) if len(schedule) > 16 else index
 
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for _, run in groupby(range(len(schedule)), key):
         first, *rest = run
         block = schedule[first]

@@ -3,21 +3,23 @@
 The members of a clause are *variables*: groups of blocks, whose repeats are to be chosen.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from gmpy2 import mpq
+from gmpy2 import gcd, mpq, mpz
 
 from ..gf2 import Span, combine, connected_groups
 from ..risk.block_errors import Exact
-from ..risk.exact import product, weighted_sum
+from ..risk.exact import fold_in_pairs
 from ..risk.sources import Source, gather
 from ..risk.trellis import all_right
 
 # A variable's chance of a wrong decision or, if it makes several, their joint law.
-Errors = Exact | Source
+Errors: TypeAlias = Exact | Source
+# A numerator and a denominator.
+_Ratio = tuple[mpz, mpz]
 
 
 class Clause(NamedTuple):
@@ -32,7 +34,7 @@ class Clause(NamedTuple):
 
     @property
     def is_parity(self) -> bool:
-        return all(columns == (1,) for columns in self.columns)
+        return self.columns.count((1,)) == len(self.columns)
 
 
 class Event(NamedTuple):
@@ -74,19 +76,34 @@ class Events(NamedTuple):
         return Events(tuple(events), self.worst)
 
     def loss(self, errors: Sequence[Errors]) -> Exact:
-        multiply = cache(product)
+        """Fractions are reduced only at the end, since that is most of their cost."""
+        labels = list(map(id, errors))  # Equal errors are mostly one object.
+        by_label = {id(one): one for one in errors if not isinstance(one, Source)}
+        multiply = cache(_product)
 
         @cache
-        def chance(clause: Clause) -> Exact:
-            members = [errors[member] for member in clause.members]
-            if not clause.is_parity:
-                return mpq(*all_right(list(map(_source, members, clause.columns))))
-            return (1 + multiply(tuple(1 - 2 * error for error in members))) / 2
+        def parity_right(counts: frozenset[tuple[int, int]]) -> _Ratio:
+            biases = ((1 - 2 * by_label[label]) ** times for label, times in counts)
+            bias, scale = _product(one.as_integer_ratio() for one in biases)
+            return scale + bias, 2 * scale
 
-        failures = [
-            (1 - multiply(tuple(map(chance, clauses))), weight) for weight, clauses in self.events
-        ]
-        return max(failures)[0] if self.worst else weighted_sum(failures)
+        @cache
+        def chance(clause: Clause) -> _Ratio:
+            if clause.is_parity:
+                counts = Counter(map(labels.__getitem__, clause.members))
+                return parity_right(frozenset(counts.items()))
+            members = (errors[member] for member in clause.members)
+            return all_right(list(map(_source, members, clause.columns)))
+
+        weights: dict[_Ratio, Exact] = defaultdict(mpq)
+        for weight, clauses in self.events:
+            weights[multiply(tuple(map(chance, clauses)))] += weight
+        failures = [(scale - right, scale) for right, scale in weights]
+        if self.worst:
+            return max(mpq(*failure) for failure in failures)
+        shares = (weight.as_integer_ratio() for weight in weights.values())
+        terms = list(map(_product, zip(failures, shares, strict=True)))
+        return mpq(*fold_in_pairs(_add, terms or [(0, 1)]))
 
     def fold(self, chosen: Callable[["Events"], bool]) -> tuple["Events", dict[int, "Events"]]:
         """Make one variable of each chosen part that shares no member with the rest.
@@ -142,3 +159,14 @@ def _source(errors: Errors, columns: tuple[int, ...]) -> Source:
     for column in columns:
         support |= column
     return Source(support, errors.scale, [law])
+
+
+def _product(ratios: Iterable[_Ratio]) -> _Ratio:
+    powers = [(top**times, bottom**times) for (top, bottom), times in Counter(ratios).items()]
+    return fold_in_pairs(lambda one, other: (one[0] * other[0], one[1] * other[1]), powers)
+
+
+def _add(left: _Ratio, right: _Ratio) -> _Ratio:
+    common = gcd(left[1], right[1])
+    for_left, for_right = right[1] // common, left[1] // common
+    return left[0] * for_left + right[0] * for_right, left[1] * for_left

@@ -12,9 +12,11 @@ from ..gf2 import Span, set_bits
 from ..risk.block_errors import Exact
 from ..risk.closed_form import Wiring
 from ..risk.exact import MAX_EXACT_BITS
+from ..risk.true_noise import read_weights
 from .events import Clause, Event, Events, find_clauses, mask
 
 LOSSES = ("hamming", "vector", "diagnosis", "any_diagnosis", "mechanism", "any_channel")
+MAX_BUDGET = 4_000_000
 
 # For each group and each of its parts, the outputs that it flips.
 _Columns = dict[int, dict[int, int]]
@@ -23,7 +25,8 @@ _Columns = dict[int, dict[int, int]]
 class Goal:
     """A loss, less what no schedule can change. Variable i is `factors.groups[i]`.
 
-    `parts[i]` lists the parts of that group that matter.
+    `parts[i]` lists the parts of that group that matter. Past `most_observations` the exact risks
+    would be too long.
     """
 
     def __init__(self, factors: Factors, loss: str | None) -> None:
@@ -38,6 +41,9 @@ class Goal:
                 f"loss: {self.loss} needs {needs}, and there are none; choose another loss"
             )
         self._channels = experiment.channels if self.loss == "any_channel" else 1
+        noises = {block.noise for block in experiment.schedule}
+        bits = max(read_weights(noise)[1].bit_length() for noise in noises)
+        self.most_observations = min(MAX_BUDGET, MAX_EXACT_BITS // bits)
         self.parts: dict[int, list[int]] = {}
         if self.loss == "mechanism":
             read = [at for at, group in enumerate(factors.groups) if group.selection]
@@ -74,7 +80,7 @@ class Goal:
                     weighted.append((luck * times / total, seen))
         self._floor = max(floors)
 
-        used = defaultdict(set)
+        used = defaultdict[int, set[int]](set)
         for _, seen in weighted:
             for place, by_part in seen.items():
                 used[place].update(by_part)

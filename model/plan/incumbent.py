@@ -110,8 +110,9 @@ class Incumbent:
         bound = min(bound, self.unlisted)
         if bound == np.inf:
             return self.loss
+        none = mpq(0)
         options = zip(self._free, self.problem.options(self.indices), strict=True)
-        base = self.problem.events.loss([mpq(0) if free else one.error for free, one in options])
+        base = self.problem.events.loss([none if free else one.error for free, one in options])
         share = min(bound / self.value, 1) - 2 * self.tolerance if self.value else 0
         return base + (self.loss - base) * mpq(max(share, 0))
 

@@ -50,18 +50,17 @@ class LeadMenu(ListedMenu):
             self._wait(lead, self._option(votes, votes)._replace(settings=(Setting(votes),)))
 
     def _advance(self, lead: int, cap: int) -> None:
-        """Move on to the first longer cap that beats what is listed, or else to the longest."""
+        """Skip the caps that what is listed beats already."""
         longest = self._option(lead, self._longest)
 
         def is_far_enough(longer: int) -> bool:
             option = self._option(lead, longer)
             return option.error < self._options[-1].error or not _saves(option, longest)
 
-        stride = 2
-        while not is_far_enough(cap + stride):
-            cap, stride = cap + stride, 2 * stride
-        caps = range(cap + 2, cap + stride + 1, 2)
-        option = self._option(lead, caps[bisect_left(caps, True, key=is_far_enough)])
+        caps = range(cap + 2, cap + cap // 2 + 3, 2)
+        # Where even the last is beaten it serves as a waypoint, which may never come up.
+        place = bisect_left(caps, True, key=is_far_enough) if is_far_enough(caps[-1]) else -1
+        option = self._option(lead, caps[place])
         self._wait(lead, option if _saves(option, longest) else longest)
 
     def grow(self, deadline: Deadline) -> None:

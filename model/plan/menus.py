@@ -74,6 +74,10 @@ class Menu(ABC):
     def cost(self, index: int) -> Exact:
         return self.option(index).cost
 
+    def error_floor(self, observations: int) -> Exact:
+        """A quick bound under the error of any option within that cost, listed or not."""
+        return gmpy2.mpq(0)
+
 
 class ListedMenu(Menu):
     """A menu whose options are each worked out exactly."""

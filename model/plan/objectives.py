@@ -129,7 +129,8 @@ class ProductSum(Objective):
         return self._events.row_sums(np.append(product_scale(-shares * np.expm1(-widths)), others))
 
     def _heights(self, low: Floats) -> Floats:
-        return self._weights * np.exp(-self._event_rises(np.zeros(len(low)), low))
+        heights: Floats = self._weights * np.exp(-self._event_rises(np.zeros(len(low)), low))
+        return heights
 
     def rise(self, low: Floats, high: Floats) -> float:
         rises = self._event_rises(low, high)

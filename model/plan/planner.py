@@ -20,7 +20,7 @@ from .goal import LOSSES, Goal
 from .menus import Deadline, Setting
 from .problem import Budget, Outcome
 from .solver import Solver, search
-from .target import MAX_BUDGET, TargetSearch
+from .target import TargetSearch
 from .variables import Freedom, Variables
 
 __all__ = ["LOSSES", "TIME_LIMIT", "Plan", "plan", "risk_curve"]
@@ -165,8 +165,8 @@ class _Planner:
                 f"budget: {fields.show(written)} is too small; each of the {blocks:,} blocks "
                 "takes one observation at least"
             )
-        if limit > MAX_BUDGET:
-            raise LimitError(f"budget: {fields.show(written)} is past the limit of {MAX_BUDGET:,}")
+        if limit > (most := self._goal.most_observations):
+            raise LimitError(f"budget: {fields.show(written)} is past the limit of {most:,}")
         budget = Budget(mpq(limit) - self._unused)
         rough = search(self._first, budget, deadline, nodes=0) if self._first.rough else None
         outcome = self._solver.solve(budget, deadline)

@@ -13,7 +13,7 @@ from .problem import Budget, Outcome, Problem
 from .solver import Solver, search
 from .vote_menu import VoteMenu
 
-MAX_BUDGET = 4_000_000
+_QUICK_REPEATS = 5000
 
 
 class TargetSearch:
@@ -49,17 +49,23 @@ class TargetSearch:
         while not self.best and not self._attempt(solve, problem, Budget(limit)):
             if not self._within_reach(problem, limit):
                 return
-            short, limit = limit, mpq(min(2 * limit, MAX_BUDGET))
+            short, limit = limit, mpq(min(2 * limit, self._goal.most_observations))
         short = max(short, self.fewest - problem.step)
         while self.best and self.best.cost - short > (problem.step or mpq(1, 8)):
             middle = max((short + self.best.cost) / 2, short + problem.step)
+            if middle >= _QUICK_REPEATS * len(problem.menus) and self._deadline.passed():
+                return
             if not self._attempt(solve, problem, Budget(middle)):
                 short = problem.usable(Budget(middle)).limit
 
     def _within_reach(self, problem: Problem, tried: Exact) -> bool:
         least, complete = problem.least_loss()
         if problem.rough:
-            return self._meets(least) and tried < MAX_BUDGET and not self._deadline.passed()
+            return (
+                self._meets(least)
+                and tried < self._goal.most_observations
+                and not self._deadline.passed()
+            )
         # An open menu only nears its stand-in, but the worst diagnosis may not depend on it.
         nears = not complete and (self._goal.loss != "diagnosis" or not self._target)
         if not self._meets(least) or (nears and self._goal.risk(least) == self._target):
@@ -69,11 +75,20 @@ class TargetSearch:
                 f"{'stays above' if nears else 'cannot be less than'} {floor}. "
                 "Raise the target, or lift any limit on state bits or repeats"
             )
-        if tried >= MAX_BUDGET:
-            raise LimitError(f"target: it takes more than the limit of {MAX_BUDGET:,} observations")
-        return (
-            all(isinstance(menu, VoteMenu) for menu in problem.menus) or not self._deadline.passed()
+        most = self._goal.most_observations
+        floors = {menu: menu.error_floor(most) for menu in set(problem.menus)}
+        if tried >= most or not self._meets(
+            problem.events.loss([floors[one] for one in problem.menus])
+        ):
+            raise LimitError(f"target: it takes more than the limit of {most:,} observations")
+        return self._has_time(problem, tried)
+
+    def _has_time(self, problem: Problem, limit: Exact) -> bool:
+        """Short votes are so quick that a plan is worth finding even after the deadline."""
+        is_quick = limit < _QUICK_REPEATS * len(problem.menus) and all(
+            isinstance(menu, VoteMenu) for menu in problem.menus
         )
+        return is_quick or not self._deadline.passed()
 
     def settle(self, solver: Solver) -> None:
         """Prove that no cheaper plan meets the target, then take the best at that cost."""

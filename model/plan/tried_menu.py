@@ -42,7 +42,7 @@ class TriedMenu(ListedMenu):
         if self._rough:
             self._grow_evenly(deadline)
             return
-        extra, found = self._extra + self.step, []
+        extra, found = self._extra + self.step, list[Option]()
         for repeats in _splits(self._steps, extra):
             deadline.check()
             if option := self._try(repeats):

@@ -77,6 +77,7 @@ class Variables:
             blocks = tuple(index for at in part.members for index in groups[at].blocks)
             menu = None if place in tried else self._formula_menu(place)
             if menu is None:
+                self._check_leads(part)
                 key = (part.renumbered(), *map(self._shape, part.members))
                 error = self._trials.setdefault(key, cache(partial(self._try, part)))
                 if key not in menus:
@@ -85,6 +86,16 @@ class Variables:
                 menu = menus[key]
             variables[place] = Variable(menu, blocks)
         return Problem(events, variables, rough=rough and bool(menus))
+
+    def _check_leads(self, tried: Events) -> None:
+        """Only fixed repeats are tried, so a plan that might use a lead there would not be best."""
+        for place in tried.members if self._freedom.sequential else ():
+            index, *others = self._factors.groups[place].blocks
+            if not others and self._schedule[index].noise.symmetric:
+                raise ExperimentError(
+                    f"sequential: schedule[{index}] must be planned together with a dependent "
+                    "group, since they share an output or the state bits; plan fixed repeats"
+                )
 
     def _shape(self, place: int) -> Hashable:
         """Equal for groups whose errors are the same function of their repeats."""

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import lru_cache
-from math import lgamma, log, log1p
+from math import lgamma, log, log1p, sqrt
 
 import gmpy2
 import numpy as np
@@ -24,11 +24,12 @@ class VoteMenu(Menu):
     """A block of up to `most` repeats.
 
     With `echoes`, that many later blocks read the same thing under the same noise. Only the total
-    matters then, so they get one observation each, which keeps the controller smallest.
+    matters then, so they get one observation each, which keeps the tables small.
     """
 
     def __init__(self, noise: Noise, most: int, echoes: int = 0) -> None:
         self._noise, self._echoes = noise, echoes
+        self._exact: dict[int, Option] = {}
         self.step = repeat_step(noise)
         noiseless = noise.symmetric and not noise.zero_to_one
         self._size = 1 if noiseless else (most - 1) // self.step + 1
@@ -38,9 +39,17 @@ class VoteMenu(Menu):
         return mpq(1 + self._echoes + self.step * index)
 
     def option(self, index: int) -> Option:
-        total = int(self.cost(index))
-        settings = (Setting(total - self._echoes), *[Setting(1)] * self._echoes)
-        return Option(mpq(total), vote_errors(self._noise, total).mean, settings)
+        if index not in self._exact:
+            total = int(self.cost(index))
+            settings = (Setting(total - self._echoes), *[Setting(1)] * self._echoes)
+            self._exact[index] = Option(mpq(total), vote_errors(self._noise, total).mean, settings)
+        return self._exact[index]
+
+    def error_floor(self, observations: int) -> Exact:
+        """From the Bhattacharyya coefficient of one observation, halved to cover rounding."""
+        rises, falls = self._noise.zero_to_one, self._noise.one_to_zero
+        overlap = sqrt(rises * (1 - falls)) + sqrt(falls * (1 - rises))
+        return mpq(overlap ** (2 * observations) / 8)
 
     def grow(self, deadline: Deadline) -> None:
         self._list(2 * len(self.costs))

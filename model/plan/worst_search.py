@@ -71,7 +71,7 @@ class WorstSearch(Search):
         while (trimmed := super()._trim(box)) is not None:
             box, owners = trimmed, best.owners[trimmed]
             first, last = ends(owners)
-            best.consider(box[first])
+            self._try_cheapest(box, first)
             scaled = parity_scale(best.errors[box])
             sums = parities.row_sums(scaled[last])
             fullest = np.zeros(len(first))
@@ -93,6 +93,16 @@ class WorstSearch(Search):
                 return box if self._can_mend(box, first, last) else None
             box = box[keep]
         return None
+
+    def _try_cheapest(self, box: Numbers, first: Numbers) -> None:
+        """Also share what is left among the variables that had to rise, to spare many rounds."""
+        best = self._best
+        owners, costs = best.owners[box], best.costs[box]
+        risen = box[first] > best.places
+        if best.consider(box[first]):
+            share = (best.limit - costs[first].sum()) / max(risen.sum(), 1)
+            fits = costs - costs[first][owners] <= share * risen[owners]
+            best.consider(np.maximum.reduceat(box * fits, first))
 
     def _can_mend(self, box: Numbers, first: Numbers, last: Numbers) -> bool:
         """At the cheapest corner each bad parity needs a step, which disjoint ones cannot share."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from experiments import random_experiment
+from parity_experiments import each, parity_experiment
 
 from tallygate.model import ReferenceController
 from tallygate.model.plan import LOSSES, plan
@@ -68,3 +69,19 @@ def test_plans_are_the_best_of_all_schedules(kind, seed):
     features, extra = KINDS[kind]
     experiment = random_experiment(seed, **features).replace(channels=1 + seed % 3)
     check_experiment(experiment, extra, random.Random(seed))
+
+
+def extreme(seed):
+    """Errors far below any float beside errors near a half, and probes without noise."""
+    rng = random.Random(seed)
+    rates = ["1e-75", "1e-75", "1e-60", "1/5", "0", "0.49999", "0." + "4" + "9" * 20]
+    rates.append({"zero_to_one": "1e-74", "one_to_zero": "1e-70"})
+    noises = rng.sample(rates, rng.randint(1, 3))
+    parities = [rng.sample(range(4), rng.randint(1, 3)) for _ in range(7)]
+    reads = each(4) + [[0]] * (seed % 4 == 3)
+    return parity_experiment(reads, parities[:3], [parities[3:5], parities[5:]], noises)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_plans_at_extreme_noise(seed):
+    check_experiment(extreme(seed), 6, random.Random(seed))

@@ -1,0 +1,91 @@
+"""`tallygate plan`, as a user runs it."""
+
+import json
+import shutil
+from fractions import Fraction
+
+import pytest
+from experiments import EXAMPLES
+
+from tallygate.cli.main import main
+from tallygate.cli.plan_report import risk_plot
+from tallygate.model import paper_experiment
+from tallygate.model.plan import risk_curve
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, verb="plan"):
+        status = main([verb, *map(str, words)])
+        out, err = capsys.readouterr()
+        return status, json.loads(out) if "--json" in words and out else out + err
+
+    return run
+
+
+def test_blocks_that_the_loss_does_not_use_get_one_observation(run):
+    status, report = run("--budget", 20, "--loss", "hamming", "--json")
+    assert (status, report["repeats"], report["observations"]) == (0, [1, 1, 3, 3, 3, 3, 3, 3], 20)
+    assert (Fraction(report["risk"]), report["optimal"]) == (Fraction("0.104"), True)
+    assert run("--target", "0.104", "--json")[1] == report
+
+
+@pytest.mark.parametrize("flags", [[], ["--sequential"]])
+def test_the_written_file_has_the_planned_risk(run, flags):
+    _, report = run("--budget", 60, "--loss", "vector", "--write", "a plan.toml", "--json", *flags)
+    _, risks = run("a plan.toml", "--json", verb="risk")
+    assert risks["vector"]["exact"] == report["risk"]
+    assert Fraction(risks["observations"]) == Fraction(report["observations"]) <= 60
+
+
+def test_the_experiment_file_is_never_overwritten(run, tmp_path):
+    shutil.copy(EXAMPLES / "audit.toml", "audit.toml")
+    assert run("audit.toml", "--write", "./audit.toml")[0] == 2
+    assert (tmp_path / "audit.toml").read_text() == (EXAMPLES / "audit.toml").read_text()
+
+
+def test_the_sram_key(run):
+    status, text = run(EXAMPLES / "sram_puf.toml", "--target", "1e-6")
+    assert status == 0
+    assert all(words in text for words in ("47 a channel", "9.84451761e-07", "Proved optimal"))
+
+
+def test_an_unproved_plan_is_not_called_optimal(run):
+    words = (EXAMPLES / "hamming.toml", "--budget", 21, "--time-limit", 0)
+    assert "Not proved optimal" in run(*words)[1]
+    _, report = run(*words, "--json")
+    assert (report["optimal"], report["bound"]) == (False, {"risk": "0"})
+
+
+def test_the_comparison_has_the_papers_rom_sizes(run, tmp_path):
+    _, rows = run("--compare", "--json")
+    assert [(row["n"], row["r"], row["rom_bytes"]) for row in rows][1] == (3, 3, 22_689)
+    status, text = run("--compare", "--budget", 48, "--plot", "front.svg")
+    assert status == 0
+    assert all(words in text for words in ("0.07075", "1,152", "0.04514", "768"))
+    assert "<svg" in (tmp_path / "front.svg").read_text()
+
+
+def test_the_risk_plot(run, tmp_path):
+    assert run("--budget", 48, "--plot", "risk.png")[0] == 0
+    assert (tmp_path / "risk.png").read_bytes().startswith(b"\x89PNG")
+    (line,) = risk_plot(risk_curve(paper_experiment(), [8, 20])).lines
+    assert 10 ** line.get_xydata()[:, 1] == pytest.approx([0.2, 0.104])
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--budget", "many"], "not a number"),
+        (["--budget", 3], "too small"),
+        (["--compare", "--budget", 3], "too small"),
+        (["--compare", "--target", 0.1], "--compare"),
+        (["--max-state-bits", 0], "whole number"),
+        ([EXAMPLES / "early_stopping.toml"], "give --budget"),
+    ],
+)
+def test_bad_input_exits_with_2(run, words, cause):
+    status, text = run(*words)
+    assert (status, cause in text) == (2, True)
