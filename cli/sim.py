@@ -108,7 +108,7 @@ def _summary(module: str, result: Simulation, arguments: argparse.Namespace) -> 
     if result.mismatch:
         return f"FAILED: {module} differs from the reference\n  {result.mismatch}"
     compared = "ports and registers" if result.registers_compared else "ports"
-    counts = f"{result.transitions:,} transitions and {result.readouts:,} readouts"
+    counts = f"{_many(result.transitions, 'transition')} and {_many(result.readouts, 'readout')}"
     if result.exhaustive:
         coverage = f"covered all {counts}"
     elif arguments.capture:
@@ -117,5 +117,9 @@ def _summary(module: str, result: Simulation, arguments: argparse.Namespace) -> 
         coverage = f"a sample (seed {arguments.seed}) of {counts}; `prove` covers them all"
     return (
         f"passed: {module} equals the reference at its {compared} on {result.cycles:,} clocks "
-        f"in {result.runs:,} runs\n{coverage}"
+        f"in {_many(result.runs, 'run')}\n{coverage}"
     )
+
+
+def _many(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
