@@ -8,6 +8,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from .widths import widened
+
 _ESCAPED = re.compile(r"\\(\S+) ")
 _USE = re.compile(r"(?<![\w$'])([A-Za-z_][\w$]*)(?:\[(\d+)(?::(\d+))?\])?")
 _DECLARATION = re.compile(
@@ -15,7 +17,6 @@ _DECLARATION = re.compile(
 )
 _ASSIGNMENT = re.compile(r"assign ([\w$]+) = (.*);")
 _STATEMENT_START = re.compile(r"(?<!\*\))\n  (?=[^ ])(?!end\b)")
-# Amaranth drops these operators' leading zeros, and leaves Verilog to extend them again.
 _EXTENDS = re.compile(r"assign .* (?:[-+*<>]|[=!<>]=|>>|<<) ")
 
 
@@ -27,12 +28,15 @@ def tidy(source: str, name: str, ports: Sequence[str], loads: Mapping[str, str])
     ports = [*(port for port in declared if port not in ports), *ports]
     statements = _without_dead_wires(_STATEMENT_START.split(body)[1:], ports)
     written = set(re.findall(r"^ +([\w$]+)\[.*\] <= ", body, re.MULTILINE))
+    declarations = filter(None, map(_DECLARATION.fullmatch, statements))
+    widths = {one[3]: int(one[2] or 0) + 1 for one in declarations}
     lines = []
     for statement in statements:
         if statement.startswith("initial"):
             lines += _memory_contents(statement, written, loads)
         elif _EXTENDS.match(statement):
-            lines += _waived(statement, "WIDTH", "Narrower operands are zero-extended.")
+            exact = widened(statement, widths)
+            lines += [exact] if exact else _waived(statement, "WIDTH", "Verilog extends operands.")
         elif (declaration := _DECLARATION.fullmatch(statement)) and declaration[3] == name:
             lines += _waived(statement, "VARHIDDEN", "The module has this name too.")
         else:

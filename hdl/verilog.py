@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from amaranth import ClockDomain, Module, ResetInserter, Signal
 from amaranth.lib import wiring
 
+from ..model.errors import ExperimentError
 from ..model.experiment import Experiment
 from ..rom.memory_files import readmemh
 from .axis import AxisCore
@@ -73,6 +74,11 @@ def verilog_files(
     options = options or CoreOptions()
     core, name = _bare_core(experiment, options), options.module_name(experiment)
     top, ports = _with_resets(_with_bus(core, options), options)
+    if name in ports:
+        raise ExperimentError(
+            f"name: {name!r} is also one of the module's ports, which Verilator cannot compile; "
+            f"choose another, as --name {name}_core"
+        )
     tables = core.tables._asdict() if options.readmemh else {}
     loads = {f"{table}_table": f"{name}_{table}.mem" for table in tables}
     module = module_text(top, name, ports, loads)

@@ -1,0 +1,45 @@
+"""`tallygate report`: the datasheet, as one HTML page that needs no other file."""
+
+import argparse
+from importlib.resources import files
+
+from ...model.errors import import_extra
+from ...model.files import write_files
+from ..core_arguments import add_core_arguments, core_options, experiment_words
+from ..experiment_arguments import add_experiment_arguments, load_experiment
+from ..output import add_json_argument, add_output_argument, print_json
+from .datasheet import Datasheet
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_experiment_arguments(parser)
+    add_core_arguments(parser)
+    more = parser.add_argument_group("slower sections")
+    more.add_argument("--prove", action="store_true", help="prove the core, and give the result")
+    more.add_argument("--synth", action="store_true", help="give cells and clock rate")
+    more.add_argument("--target", choices=("ice40", "ecp5"), help="implies --synth")
+    add_output_argument(parser)
+    add_json_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    jinja = import_extra("jinja2", "plot")
+    import_extra("matplotlib", "plot")
+    experiment, options = load_experiment(arguments), core_options(arguments)
+    sheet = Datasheet(experiment, options, experiment_words(arguments))
+    if arguments.prove:
+        sheet.add_proof()
+    if arguments.synth or arguments.target:
+        sheet.add_synthesis(arguments.target)
+
+    template = files(__name__).joinpath("datasheet.html.jinja").read_text(encoding="utf-8")
+    environment = jinja.Environment(
+        autoescape=True, undefined=jinja.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    path = arguments.output / f"{sheet.module}.html"
+    write_files({path: environment.from_string(template).render(sheet=sheet) + "\n"})
+    if arguments.json:
+        print_json({"file": str(path), "sections": [one.title for one in sheet.sections]})
+    else:
+        print(f"wrote {path}")
+    return 0

@@ -1,0 +1,186 @@
+"""What a datasheet says, gathered from the calculators and the tools."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ...hdl import header
+from ...hdl.options import CoreOptions
+from ...hdl.ports import module_ports
+from ...hdl.timing import timing
+from ...hdl.verilog import verilog_files
+from ...model.errors import ExperimentError, LimitError
+from ...model.experiment import Experiment
+from ...model.memory import Memory
+from ...model.plan import Plan, risk_curve
+from ...model.progress import progress
+from ...model.reference import ReferenceController
+from ...model.risk import Risks, error_budget, risk
+from ...model.risk.exact import decimal_text
+from ...model.risk.routes import QUANTILE
+from ...sim.trace import trace
+from .. import memory_report, plan_report, risk_tables
+from .section import Section
+from .waveform import Waveform
+
+_PLAN_SECONDS = 2
+# Past these sizes each plan takes a second, so the plot gets fewer points.
+_MANY_BLOCKS, _LONG_RUN, _LARGE_STRIDE = 512, 200_000, 6
+_VERILOG = "the header of the Verilog file"
+
+
+class Datasheet:
+    def __init__(self, experiment: Experiment, options: CoreOptions, words: Sequence[str]) -> None:
+        self._experiment, self._options = experiment, options
+        self._controller = ReferenceController(experiment)
+        self._risks: Risks | None = None
+        self.module = options.module_name(experiment)
+        self.command = header.command(experiment, options, words)
+        self.figures = [(f"{len(experiment.unknowns):,}", "unknowns")]
+        self.sections: list[Section] = []
+        # Timing is first: it builds the core, so one that is refused costs no other work.
+        steps = (self._timing, self._ports, self._schedule, self._risk, self._budget, self._memory)
+        for step in progress((*steps, self._trade_off), "sections"):
+            step()
+
+    @contextmanager
+    def _section(self, title: str) -> Iterator[Section]:
+        """What is past a calculator's limit is left out, with the reason."""
+        self.sections.append(section := Section(title))
+        try:
+            yield section
+        except (LimitError, ExperimentError) as error:
+            section.say(f"Not computed: {error}.")
+
+    def _timing(self) -> None:
+        run = trace(self._experiment, self._options)
+        with self._section("Timing") as section:
+            section.draw(Waveform(run))
+            extent = "One run" if run.reaches_results else "The start of a run"
+            section.say(
+                f"{extent} of the emitted Verilog in Icarus. Each column is sampled by the rising "
+                "edge at its right. Grey is unknown; a bus is binary, or hexadecimal with an h."
+            )
+            section.enumerate(timing(self._experiment, self._options))
+
+    def _ports(self) -> None:
+        with self._section("Ports") as section:
+            rows = list(map(header.port_row, module_ports(self._controller, self._options)))
+            section.tabulate(("port", "direction", "bits", "meaning"), rows, _VERILOG)
+            section.tabulate(("bit", "meaning"), header.result_rows(self._experiment), _VERILOG)
+
+    def _schedule(self) -> None:
+        with self._section("Schedule") as section:
+            rows = header.schedule_rows(self._experiment)
+            section.tabulate(header.SCHEDULE_COLUMNS, rows, _VERILOG)
+
+    def _risk(self) -> None:
+        experiment = self._experiment
+        if experiment.length is not None:
+            self.figures.append((f"{experiment.length * experiment.channels:,}", "observations"))
+        with self._section("Exact risks") as section:
+            self._risks = risks = risk(experiment)
+            rows = risk_tables.loss_rows(experiment, risks)
+            rows = [(*row[:3], row[3].replace("--json", "risk --json"), *row[4:]) for row in rows]
+            section.tabulate(risk_tables.LOSS_HEADERS, rows, "tallygate risk")
+            if experiment.length is None:
+                mean = decimal_text(risks.observations, 4)
+                self.figures.append((mean, "observations on average"))
+                if risks.length_quantile is not None:
+                    share = f"{float(QUANTILE):.1%}"
+                    section.say(f"{share} of runs take at most {risks.length_quantile:,}.")
+            losses = risks.losses()
+            for key, reason in risks.reasons.items():
+                section.say(f"No {'worst ' if losses.get(key) else ''}{key}: {reason}.")
+            for key in ("hamming", "any_diagnosis", "any_channel"):
+                if loss := losses.get(key):
+                    self.figures.append((decimal_text(loss.exact, 3), f"{key} risk"))
+            section.say("The risk averages over mechanisms; the worst is their largest. Assumed:")
+            section.enumerate(_assumptions(experiment))
+
+    def _budget(self) -> None:
+        with self._section("Error budget") as section:
+            budget = error_budget(self._experiment)
+            section.say(
+                f"How far {budget.loss}, {decimal_text(budget.total, 4)}, falls if one block alone "
+                "is noiseless (what it causes), and if that block is lengthened (what it saves)."
+            )
+            rows = risk_tables.budget_rows(self._experiment, budget)
+            section.tabulate(risk_tables.BUDGET_HEADERS, rows, "tallygate risk --error-budget")
+
+    def _memory(self) -> None:
+        with self._section("Memory") as section:
+            least = Memory(self._controller)
+            self.figures.append((f"{least.state_bits:,}", "state bits"))
+            section.tabulate((), memory_report.summary_rows(least), "tallygate memory")
+            if least.no_widths:
+                section.say(f"No widths: {least.no_widths}.")
+            else:
+                section.plot(memory_report.width_plot(least), "Least number of states by time")
+
+    def _trade_off(self) -> None:
+        experiment, risks = self._experiment, self._risks
+        with self._section("Risk against observations") as section:
+            if risks is None:
+                raise LimitError("it needs the exact risks")
+            key = "hamming" if experiment.queries else "any_diagnosis"
+            if (loss := risks.losses()[key]) is None:
+                raise LimitError(risks.reasons[key])
+            own = Plan(experiment, key, loss.exact, risks.observations, False, None)
+            is_large = len(experiment.schedule) > _MANY_BLOCKS or own.observations > _LONG_RUN
+            curve = risk_curve(
+                experiment,
+                plan_report.budgets_around(own)[:: _LARGE_STRIDE if is_large else 1],
+                loss=key,
+                sequential=experiment.length is None,
+                time_limit=_PLAN_SECONDS,
+            )
+            section.say("What other repeats of the same probes give; tallygate plan finds them.")
+            section.plot(plan_report.risk_plot(curve, own), f"{key} against observations")
+
+    def add_proof(self) -> None:
+        from ...hdl.proof import prove
+
+        with self._section("Proof") as section:
+            proof = prove(self._experiment, self._options)
+            self.figures.append((proof.verdict, "against the reference"))
+            section.say(
+                f"Result: {proof.verdict}" + (f": {proof.reason}." if proof.reason else ".")
+            )
+            if proof.claims:
+                section.say("Proved:")
+                section.enumerate(proof.claims)
+
+    def add_synthesis(self, target: str | None) -> None:
+        from ...hdl.synthesis import SEEDS, TARGETS, synthesize
+
+        target = target or ("ecp5" if self._options.core == "rom" else "ice40")
+        with self._section("Synthesis") as section:
+            files = verilog_files(self._experiment, self._options)
+            result = synthesize(files[f"{self.module}.v"], self.module, target, files=files)
+            device = TARGETS[target].device
+            rate = f"{result.fmax_mhz:.0f}"
+            self.figures += [(f"{result.cells:,}", f"cells on {device}"), (rate, "MHz")]
+            counts = (result.luts, result.flip_flops, result.cells, result.block_rams)
+            row = (device, *(f"{count:,}" for count in counts), rate)
+            headers = ("device", "LUTs", "flip-flops", "cells", "block RAMs", "MHz")
+            section.tabulate(headers, [row], "tallygate synth")
+            section.say(
+                f"By Yosys ({f'synth_{target} {result.flags}'.strip()}) and nextpnr. The clock "
+                f"rate is the median of {SEEDS} placements, with every port registered."
+            )
+
+
+def _assumptions(experiment: Experiment) -> list[str]:
+    assumptions = [
+        "Every mechanism is equally likely, and stays the same throughout a run.",
+        "Each observation flips independently, at the rate in the schedule. For other rates or "
+        "for bursts, see tallygate risk --true-noise and --bursts.",
+    ]
+    if experiment.queries:
+        assumptions.append(f"Each of the {len(experiment.queries):,} queries is equally likely.")
+    if experiment.channels > 1:
+        assumptions.append("Channels are independent. All risks but any_channel are per channel.")
+    for name, policy in experiment.unobserved.items():
+        treatment = "takes it as 0" if policy == "zero" else "uses a fair random bit for it"
+        assumptions.append(f"No probe determines {name}, and the controller {treatment}.")
+    return assumptions

@@ -1,0 +1,129 @@
+"""The datasheet, read back as HTML."""
+
+import base64
+import json
+import re
+from functools import partial
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+from experiments import EXAMPLES, example
+
+from tallygate.cli.main import main
+from tallygate.hdl import CoreOptions, synthesis
+from tallygate.hdl.synthesis import synthesize
+from tallygate.model import Experiment, ReferenceController, paper_experiment, run
+from tallygate.sim.trace import trace
+
+SECTIONS = [
+    *("Timing", "Ports", "Schedule", "Exact risks", "Error budget", "Memory"),
+    "Risk against observations",
+]
+
+
+class Page(HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.links, self.pieces = set(), [], []
+        self.feed(markup)
+        self.text = " ".join(" ".join(self.pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for key, value in attributes if key in ("src", "href")]
+
+    def handle_data(self, data):
+        self.pieces.append(data)
+
+
+@pytest.fixture
+def report(tmp_path, capsys):
+    def make(*words, more=()):
+        assert main(["report", *map(str, words), "-o", str(tmp_path / "out"), "--json"]) == 0
+        (path,) = (tmp_path / "out").iterdir()
+        printed = json.loads(capsys.readouterr().out)
+        assert printed == {"file": str(path), "sections": [*SECTIONS, *more]}
+        return Page(path.read_text(encoding="utf-8"))
+
+    return make
+
+
+def test_the_papers_datasheet_is_whole_and_needs_no_other_file(report):
+    page = report("--prove", more=["Proof"])
+    for fact in ("hamming 0.104 0.104 13/125", "peak states 384", "Result: proved"):
+        assert fact in page.text
+    assert "flips independently" in page.text and "Not computed" not in page.text
+    plots = [link for link in page.links if not link.startswith("#")]
+    assert len(plots) == 2 and "svg" in page.tags
+    for plot in plots:
+        drawing = base64.b64decode(plot.removeprefix("data:image/svg+xml;base64,"))
+        assert ElementTree.fromstring(drawing).tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "fact"),
+    [
+        ("early_stopping", "--bus axis", "observations on average"),
+        ("qubit", "--core rom --readmemh --async-reset", "done rises one clock after"),
+        ("hamming", "--channels 5 --probe-latency 2", "any_channel"),
+        ("unobserved", "--channels 100000", "The start of a run"),
+        ("xor_puf", "", "observations 19,232"),
+    ],
+)
+def test_every_kind_of_experiment_has_one(name, flags, fact, report):
+    page = report(EXAMPLES / f"{name}.toml", *flags.split())
+    assert fact in page.text and "Not computed" not in page.text
+
+
+def test_synthesis_figures_come_on_request(report, monkeypatch):
+    """One flag set and one placement, to be quick."""
+    monkeypatch.setattr(synthesis, "synthesize", partial(synthesize, flag_sets=[""], seeds=1))
+    page = report("--synth", more=["Synthesis"])
+    assert re.search(r"flip-flops cells block RAMs MHz iCE40 HX8K \d+ 14 \d+ 0 \d+", page.text)
+
+
+def test_what_is_past_a_limit_is_left_out_with_the_reason(report):
+    page = report("-n", 10**7, "-r", 10**7, "--noise", "0.123456789")
+    assert "Not computed: the exact risks take" in page.text and "peak states" in page.text
+
+
+def test_names_stay_text(report, tmp_path):
+    names = ["<script>alert(1)</script>", '"><iframe src=x>', "{{ 7 * 7 }} &amp; $\\frac$"]
+    Experiment(
+        name="named",
+        unknowns=names,
+        ports=names,
+        system={"0": names},
+        noise="1/5",
+        schedule=[{"port": name, "repeats": 3} for name in names],
+        diagnoses=names,
+    ).save(path := tmp_path / "<b>.toml")
+    page = report(path)
+    assert not page.tags & {"script", "iframe", "b"}
+    assert all(name in page.text for name in names)
+
+
+def test_a_core_that_is_refused_gets_no_page(tmp_path, capsys):
+    words = [EXAMPLES / "early_stopping.toml", "--probe-latency", 1, "-o", tmp_path]
+    assert main(["report", *map(str, words)]) == 2
+    assert "with lead" in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("experiment", "options"),
+    [(paper_experiment(), CoreOptions()), (example("qubit"), CoreOptions(probe_latency=3))],
+)
+def test_the_diagram_shows_a_true_run(experiment, options):
+    ports, clocks, _ = trace(experiment, options)
+    names = [port.name for port in ports]
+    rows = [dict(zip(names, values, strict=True)) for values in clocks.values()]
+    taken = [row["obs_data"] for row in rows if row["obs_valid"] == row["obs_ready"] == "1"]
+    controller = ReferenceController(experiment)
+    state = run(controller, taken)
+    assert rows[-1]["done"] == "1"
+    for row in rows:
+        if row["done"] == "1":
+            shown = row.get("response", "")[::-1], row["diagnosis"][::-1]
+            readout = controller.readout(state, row.get("query"))
+            assert shown == tuple("".join(map(str, bits)) for bits in readout)
