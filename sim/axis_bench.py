@@ -9,7 +9,11 @@ from typing import Any
 import cocotb
 from cocotb.clock import Clock
 from cocotb.triggers import FallingEdge, RisingEdge
-from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
+from cocotbext.axi import (  # type: ignore[import-untyped]
+    AxiStreamBus,
+    AxiStreamSink,
+    AxiStreamSource,
+)
 
 from ..hdl.ports import context_number
 from ..model.controller import State

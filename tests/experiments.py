@@ -75,3 +75,17 @@ def random_experiment(
         diagnoses=[any_parity() for _ in range(rng.randint(0 if queries else 1, 3))],
         unobserved={"hidden": rng.choice(["zero", "guess"])} if unobserved else {},
     )
+
+
+def named_experiment(names):
+    """Each name is an unknown, the port that reads it and a diagnosis."""
+    return Experiment(
+        name="named",
+        unknowns=names,
+        ports=names,
+        system={"0": names},
+        noise="1/5",
+        schedule=[{"port": name, "repeats": 3} for name in names],
+        queries=["0"],
+        diagnoses=names,
+    )

@@ -8,12 +8,12 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from experiments import EXAMPLES, example
+from experiments import EXAMPLES, example, named_experiment
 
 from tallygate.cli.main import main
 from tallygate.hdl import CoreOptions, synthesis
 from tallygate.hdl.synthesis import synthesize
-from tallygate.model import Experiment, ReferenceController, paper_experiment, run
+from tallygate.model import ReferenceController, paper_experiment, run
 from tallygate.sim.trace import trace
 
 SECTIONS = [
@@ -90,15 +90,7 @@ def test_what_is_past_a_limit_is_left_out_with_the_reason(report):
 
 def test_names_stay_text(report, tmp_path):
     names = ["<script>alert(1)</script>", '"><iframe src=x>', "{{ 7 * 7 }} &amp; $\\frac$"]
-    Experiment(
-        name="named",
-        unknowns=names,
-        ports=names,
-        system={"0": names},
-        noise="1/5",
-        schedule=[{"port": name, "repeats": 3} for name in names],
-        diagnoses=names,
-    ).save(path := tmp_path / "<b>.toml")
+    named_experiment(names).save(path := tmp_path / "<b>.toml")
     page = report(path)
     assert not page.tags & {"script", "iframe", "b"}
     assert all(name in page.text for name in names)

@@ -10,7 +10,7 @@ import sys
 import lint
 import pyslang
 import pytest
-from experiments import EXAMPLES, example, random_experiment
+from experiments import EXAMPLES, example, named_experiment, random_experiment
 
 from tallygate.cli.main import main
 from tallygate.hdl import CoreOptions, verilog_files
@@ -184,20 +184,12 @@ def test_the_header_gives_ports_timing_and_schedule():
 
 
 def test_names_stay_text(tmp_path):
-    def named(names):
-        return Experiment(
-            name="named",
-            unknowns=names,
-            ports=names,
-            system={"0": names},
-            noise="1/5",
-            schedule=[{"port": name, "repeats": 3} for name in names],
-            queries=["0"],
-            diagnoses=names,
-        )
-
-    path = emit(tmp_path, named(HOSTILE), CoreOptions())
-    plain = emit(tmp_path / "plain", named([f"u{at}" for at in range(len(HOSTILE))]), CoreOptions())
+    path = emit(tmp_path, named_experiment(HOSTILE), CoreOptions())
+    plain = emit(
+        tmp_path / "plain",
+        named_experiment([f"u{at}" for at in range(len(HOSTILE))]),
+        CoreOptions(),
+    )
     assert lint.complaints(path) == ""
     assert code_of(path) == code_of(plain)
     header = path.read_text().partition("\nmodule")[0]
