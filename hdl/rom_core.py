@@ -12,7 +12,7 @@ from ..model.reference import ReferenceController
 from ..rom import RomImage
 from .gates import HIGH, all_of, bits_of, choose_bits, wire
 from .ports import core_signature, drive_query_known, port_of
-from .rom_tables import core_tables
+from .rom_tables import core_tables, stored
 
 _BLOCK_RAM = {"rom_style": "block"}
 
@@ -104,11 +104,11 @@ def _read(
     m: Module, table: str, words: Bits, address: Value, enable: Value, attrs: dict[str, str]
 ) -> Value:
     """The read register of a new memory that holds the words."""
-    depth, width = words.shape
-    contents = from_matrix(words) * (2 if depth == 1 else 1)  # An address needs a bit.
-    memory = Memory(shape=width, depth=len(contents), init=contents, attrs=attrs)
+    contents = stored(words)
+    depth, width = contents.shape
+    memory = Memory(shape=width, depth=depth, init=from_matrix(contents), attrs=attrs)
     m.submodules[f"{table}_table"] = memory
     port = memory.read_port()
-    word = Signal(width, name=f"{table}_word")
+    word = Signal(words.shape[1], name=f"{table}_word")
     m.d.comb += [port.addr.eq(address), port.en.eq(enable), word.eq(port.data)]
     return word

@@ -15,6 +15,7 @@ from ..rom import RomImage
 from ..rom.tables import word_bits
 
 MAX_CORE_WORDS = 1 << 20
+_ICE40_BLOCK_BITS = 4096
 
 
 class CoreTables(NamedTuple):
@@ -27,6 +28,20 @@ class CoreTables(NamedTuple):
     update: Bits
     readout: Bits
     schedule: Bits
+
+
+def stored(words: Bits) -> Bits:
+    """A table as its memory holds it, padded with words and columns that nothing reads.
+
+    Yosys 0.71 spreads the X of an iCE40 block's unused bits into the used ones beside them. So the
+    padding fills whole 16-bit rows of a block. It varies, since Yosys drops constant columns.
+    """
+    lanes = min(16, max(2, _ICE40_BLOCK_BITS >> bits_for(len(words))))
+    varying = int((words != words[0]).any(axis=0).sum())
+    padded = np.pad(words, ((0, -len(words) % 8), (0, 0)), mode="edge")
+    filler = np.zeros((len(padded), -varying % lanes), np.uint8)
+    filler[0] = 1
+    return np.hstack([padded, filler])
 
 
 def core_tables(image: RomImage, name: str) -> CoreTables:

@@ -21,6 +21,7 @@ from .latency import PipelinedCore
 from .logic_core import LogicCore
 from .options import CoreOptions
 from .rom_core import RomCore
+from .rom_tables import stored
 
 
 def build_core(experiment: Experiment, options: CoreOptions | None = None) -> wiring.Component:
@@ -83,7 +84,7 @@ def verilog_files(
     loads = {f"{table}_table": f"{name}_{table}.mem" for table in tables}
     module = module_text(top, name, ports, loads)
     files = {
-        file: readmemh(contents).decode()
+        file: readmemh(stored(contents)).decode()
         for file, contents in zip(loads.values(), tables.values(), strict=True)
         if f'"{file}"' in module
     }

@@ -11,7 +11,7 @@ from typing import Any
 
 from .errors import InputError, LimitError
 
-MAX_NUMBER_LENGTH = 80
+MAX_DIGITS = 100
 # Only after a lone 0, or before a percent sign, is a comma surely no thousands separator.
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,\d+\s*%")
 _HUGE_EXPONENT = re.compile(r"[eE][-+]?[0_]*[1-9][\d_]{2}")
@@ -99,15 +99,21 @@ def count(value: object, field: str, limit: int) -> int:
 
 def exact_number(value: object, field: str) -> Fraction:
     """A number as it was written: 0.2, "1/5", "20%" and "0,2" are all one fifth."""
-    if isinstance(value, Fraction):
-        return value
-    is_huge = isinstance(value, int) and abs(value) >= 10**MAX_NUMBER_LENGTH
-    written = str(value).strip() if isinstance(value, str | Real | Decimal) and not is_huge else ""
-    if is_huge or len(written) > MAX_NUMBER_LENGTH or _HUGE_EXPONENT.search(written):
+    is_exact = isinstance(value, int | Fraction) and not isinstance(value, bool)
+    number = Fraction(value) if is_exact else _read_number(value, field)  # type: ignore[arg-type]
+    if number is None or max(abs(number.numerator), number.denominator) >= 10**MAX_DIGITS:
         raise LimitError(
-            f"{field}: {show(value)} is past the limit of {MAX_NUMBER_LENGTH} characters "
-            "and a two-digit exponent; round it"
+            f"{field}: as a fraction this number is past the limit of {MAX_DIGITS} digits above "
+            "and below the line; round it"
         )
+    return number
+
+
+def _read_number(value: object, field: str) -> Fraction | None:
+    """None if even working it out would take long."""
+    written = str(value).strip() if isinstance(value, str | Real | Decimal) else ""
+    if len(written) > 3 * MAX_DIGITS or _HUGE_EXPONENT.search(written):
+        return None
     if _DECIMAL_COMMA.fullmatch(written):
         written = written.replace(",", ".")
     try:

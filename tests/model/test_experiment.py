@@ -94,7 +94,7 @@ def test_files_as_people_save_them(load, text):
         ("0.1", "nan", "noise: NaN is not a number"),
         ("0.1", "true", "noise: True is not a number"),
         ("0.1", '"1/0"', "noise: '1/0' is not a number"),
-        ("0.1", "1e-999999999", "noise: .*two-digit exponent"),
+        ("0.1", "1e-999999999", "noise: .*100 digits"),
         ("0.1", "0x" + "f" * 5000, "noise: .*past the limit"),
         ('["a", "b", "c"]', '["a", "b", "c", "a"]', "unknowns: 'a' is listed 2 times"),
         ('["a", "b", "c"]', '"a, b, c"', "unknowns: expected a list"),
@@ -170,3 +170,8 @@ def test_thousands_of_blocks_of_a_million_repeats_load(tmp_path):
     assert Experiment.load(tmp_path / "large.toml").length == 4096 * 1_000_000
     with pytest.raises(LimitError, match="unknowns: 8,193 entries are more than the limit"):
         Experiment(**many_blocks(8193))
+
+
+def test_a_tiny_rate_survives_a_copy():
+    tiny = paper_experiment(noise="1e-95")
+    assert tiny.replace(channels=2).noise.zero_to_one == Fraction(1, 10**95)
