@@ -158,7 +158,8 @@ class Datapath:
             return LOW
         always = self._flag("is_kept", lambda one: place < one.kept_before + adds_at_opening(one))
         finally_ = self._flag("becomes_kept", lambda stage: place < stage.kept_after)
-        return always if always is finally_ else any_of(always, all_of(finally_, closing))
+        late = LOW if always is finally_ else all_of(finally_, closing)
+        return any_of(always, late, self._clock.done)
 
     def decode(self) -> DecodedData:
         m, clock, width = self._m, self._clock, self._kept_bits

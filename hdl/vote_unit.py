@@ -59,10 +59,10 @@ class VoteUnit(Unit):
         if room is None:
             self._counter, self._runs_on = fastest_counter(ends), False
         else:
-            unshared = room - kept_bits  # A ring cannot lend its high bits to kept bits.
-            self._counter = fastest_counter(ends, unshared)
+            # A ring cannot lend its high bits to kept bits.
+            self._counter = fastest_counter(ends, room - kept_bits)
             # A packed clock is slow to decode `done`, and a long count need not wait for that.
-            self._runs_on = _LONG_COUNT <= self.width <= unshared
+            self._runs_on = self.width >= _LONG_COUNT
         self._packed = self._flag("packed", self._is_packed)
         self._carries = self._flag("carries", lambda stage: isinstance(stage.rule, CarryCount))
         self._starts_odd = self._flag(
