@@ -4,16 +4,22 @@ BIN := .venv/bin
 TALLYGATE := $(BIN)/tallygate
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PACKAGES := model rom hdl sim cli
+BENCHES := hardware verbs risk memory plan witness rom prove
 
-.PHONY: verilog test lint types synth clean
+.PHONY: verilog test tools lint types synth prove prove-sweep mutate bitstream bench \
+        bench-moments clean
 
 verilog: .venv/has-base
 	$(TALLYGATE) verilog
 	$(TALLYGATE) verilog --core rom
 	$(TALLYGATE) rom
 
-test: .venv/has-dev
-	$(BIN)/pytest --numprocesses auto
+test: tools
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+
+# Fetches the simulator and the linter unless they are on PATH, and compiles the WebAssembly tools.
+tools: .venv/has-dev
+	$(BIN)/python tests/prepare_tools.py
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -28,6 +34,31 @@ types: .venv/has-dev
 synth: .venv/has-synth
 	$(TALLYGATE) synth
 
+prove: .venv/has-synth
+	for interface in joint prediction; do \
+	  for core in "--optimize registers" "--optimize speed" "--core rom"; do \
+	    $(TALLYGATE) prove --netlist --interface $$interface $$core || exit 1; \
+	  done; \
+	done
+
+prove-sweep: .venv/has-dev
+	$(BIN)/python bench/prove_sweep.py
+
+mutate: .venv/has-all
+	$(BIN)/python bench/mutants.py
+
+bitstream: .venv/has-board
+	$(BIN)/python examples/icebreaker/demo.py
+
+bench: $(BENCHES:%=bench-%)
+
+bench-%: .venv/has-dev
+	$(BIN)/python bench/$*.py
+
+bench-moments: .venv/has-bench
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python bench/moments.py
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python bench/moments_experiments.py
+
 clean:
 	rm -rf build
 
@@ -38,6 +69,7 @@ $(BIN)/python:
 	$(INSTALL) .
 	touch $@
 
+.PRECIOUS: .venv/has-%
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[$*]'
 	touch $@

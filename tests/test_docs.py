@@ -1,0 +1,68 @@
+"""The manual is true: its examples run, its links lead somewhere, and the tests it names exist."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tallygate.cli.main import VERBS
+from tallygate.sim.icarus import icarus_folder
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUNNERS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+def examples(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_every_example_runs(page, tmp_path):
+    folder = tmp_path / "my project"
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    for own in ("hdl", "sim", "model"):
+        (folder / own).mkdir()
+        (folder / own / "__init__.py").write_text("raise ImportError('this is the user\\'s own')")
+    path = [str(Path(sys.executable).parent), str(icarus_folder()), os.environ["PATH"]]
+    environment = os.environ | {"PATH": os.pathsep.join(path)}
+    for language, code in examples(page):
+        result = subprocess.run(
+            [*RUNNERS[language], code], cwd=folder, env=environment, capture_output=True, text=True
+        )
+        assert result.returncode == 0, f"{code}\n{result.stdout}\n{result.stderr}"
+        assert "Traceback" not in result.stderr
+        assert "UnusedElaboratable" not in result.stderr
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)(.*?)\)", text(page))]
+    assert {page.name for page in PAGES[1:]} <= {Path(link).name for _, link in links}
+    for page, link in links:
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), f"{page.name}: {link}"
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
+            slugs = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert anchor in slugs, f"{page.name}: {link}"
+
+
+def test_every_test_named_for_a_published_result_exists():
+    named = re.findall(r"(tests/\S+\.py)::(\w+)", text(ROOT / "docs" / "published.md"))
+    assert len(named) > 30
+    for path, test in named:
+        assert f"def {test}(" in text(ROOT / path), f"{path}::{test}"
+
+
+def test_every_verb_is_in_the_manual():
+    commands = text(ROOT / "docs" / "commands.md")
+    assert [verb for verb in VERBS if f"| `{verb}`" not in commands] == []
