@@ -17,6 +17,7 @@ _DECLARATION = re.compile(
 )
 _ASSIGNMENT = re.compile(r"assign ([\w$]+) = (.*);")
 _STATEMENT_START = re.compile(r"(?<!\*\))\n  (?=[^ ])(?!end\b)")
+_INSPECTED = ("clock", "data")  # The manual promises these names.
 _EXTENDS = re.compile(r"assign .* (?:[-+*<>]|[=!<>]=|>>|<<) ")
 
 
@@ -75,19 +76,12 @@ def _plain_names(body: str, module: str) -> str:
 
 def _without_dead_wires(statements: list[str], ports: Sequence[str]) -> list[str]:
     sources: dict[str, list[str]] = {}
-    pending = list(ports)
+    pending = [*ports, *_INSPECTED, *_register_aliases(statements)]
     for statement in statements:
         if assignment := _ASSIGNMENT.fullmatch(statement):
             sources[assignment[1]] = [use[1] for use in _USE.finditer(assignment[2])]
         elif not _DECLARATION.fullmatch(statement):
             pending += (use[1] for use in _USE.finditer(statement))
-    # A register that is also a port is declared under the port's name; its own name stays too.
-    registers = {
-        one[3] for one in map(_DECLARATION.fullmatch, statements) if one and one[1] == "reg"
-    }
-    for assignment in filter(None, map(_ASSIGNMENT.fullmatch, statements)):
-        if assignment[2] in registers and assignment[2] in ports:
-            pending.append(assignment[1])
     live = set()
     while pending:
         live.add(wire := pending.pop())
@@ -100,6 +94,18 @@ def _without_dead_wires(statements: list[str], ports: Sequence[str]) -> list[str
         return not assignment or assignment[1] in live
 
     return list(filter(is_live, statements))
+
+
+def _register_aliases(statements: list[str]) -> Iterator[str]:
+    """Yosys declares a register under any one of its names, and benches look for another."""
+    declarations = filter(None, map(_DECLARATION.fullmatch, statements))
+    registers = {one[3] for one in declarations if one[1] == "reg"}
+    values = {one[1]: one[2] for one in map(_ASSIGNMENT.fullmatch, statements) if one}
+    for name, value in values.items():
+        while value in values:
+            value = values[value]
+        if value in registers and "__" not in name and not name.startswith("net_"):
+            yield name
 
 
 def _memory_contents(block: str, written: set[str], loads: Mapping[str, str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Outside front ends, run on Verilog files. As a script, this finds or fetches Verilator."""
+"""Outside front ends, run on Verilog files."""
 
 import subprocess
 from functools import cache
@@ -47,7 +47,3 @@ def slang(*paths):
 def complaints(*paths):
     """All that any of them has to say; nothing for clean files."""
     return verilator(*paths) + icarus(2001, *paths) + icarus(2012, *paths) + slang(*paths)
-
-
-if __name__ == "__main__":
-    print(verilator_folder())

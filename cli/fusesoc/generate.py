@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from fusesoc.capi2.generator import Generator  # type: ignore[import-untyped]
+from fusesoc.capi2.generator import Generator
 
 
 def main() -> int:
