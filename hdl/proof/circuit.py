@@ -21,8 +21,8 @@ def resized(word: Word, width: int) -> Word:
 
 
 def _pairs(first: Word | int, second: Word | int) -> Iterable[tuple[Bit, Bit]]:
-    words = (constant(one) if isinstance(one, int) else one for one in (first, second))
-    return zip_longest(*words, fillvalue=FALSE)
+    left, right = (constant(one) if isinstance(one, int) else one for one in (first, second))
+    return zip_longest(left, right, fillvalue=FALSE)
 
 
 class Circuit:

@@ -33,7 +33,7 @@ def explain(miter: Miter, stimulus: Stimulus) -> Counterexample:
     watched += [bit for one in step.expectations for bit in (one.when, *one.value)]
     widths = {key: len(word) for key, word in signals.items()}
     widths |= {("reference", one.port): widths["core", one.port] for one in step.expectations}
-    file, taken = StringIO(), []
+    file, taken = StringIO(), list[int]()
     with VCDWriter(file, timescale="1 ns", date="") as writer:
         clock = writer.register_var("core", "clk", "wire", 1)
         variables = {key: writer.register_var(*key, "wire", width) for key, width in widths.items()}

@@ -109,7 +109,8 @@ class _Twins:
 
     def _eraser(self, state: CoreState) -> tuple[Bit, Word, Word]:
         values = self._product.at_rest(state)
-        return self._circuit.any(*values.wire("erasing")), *map(values.wire, ("eraser", "channel"))
+        erasing = self._circuit.any(*values.wire("erasing"))
+        return erasing, values.wire("eraser"), values.wire("channel")
 
     def _is_clean(self, states: list[Pair], address: Word) -> Bit:
         circuit, (erasing, eraser, channel) = self._circuit, self._eraser(states[0].core)

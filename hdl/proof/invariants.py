@@ -19,11 +19,12 @@ from ..rom_tables import core_tables
 from .arrays import Numbers, bit_columns, table
 from .circuit import FALSE, Word, constant, resized
 from .contract import Contract
-from .netlist import CoreState, Netlist, Values
+from .netlist import CoreState, Netlist
 from .product import Pair, Product
 from .reading import read_rtlil
 from .solver import Deadline, Solver
 from .specification import Words
+from .values import Values
 
 
 class _ClockDecoder(wiring.Component):
@@ -59,7 +60,7 @@ class Invariant(ABC):
     def _decodes_to(self, decoder: Netlist, inputs: Words, fields: Words) -> Word:
         widths = {name: len(decoder.ports[name]["bits"]) for name in inputs}
         inputs = {name: resized(word, widths[name]) for name, word in inputs.items()}
-        decoded = decoder.settle(self._circuit, CoreState([], {}), inputs)
+        decoded = Values(decoder, self._circuit, CoreState([], {}), inputs)
         return decoded.wire("valid") + [
             claim
             for name, word in fields.items()
@@ -127,7 +128,7 @@ class LogicInvariant(Invariant):
         inputs = self._contract.idle_inputs()
         inputs |= {"result_channel": owner} if "result_channel" in inputs else {}
         netlist = product.netlist
-        asked = netlist.settle(self._circuit, netlist.forced(state, forced), inputs)
+        asked = Values(netlist, self._circuit, netlist.forced(state, forced), inputs)
         return product.at_rest(asked.after_edge()).wire("word")
 
     @cached_property

@@ -19,6 +19,9 @@ class _ReadPort(NamedTuple):
 
 
 class _WritePort(NamedTuple):
+    """`rivals` are the earlier ports in other `always` blocks: if both write, either may win."""
+
+    rivals: list[int]
     clock: Net
     rising: bool
     enable: list[Net]
@@ -43,17 +46,24 @@ class Memory:
             _ReadPort(part("RD_ADDR", port, address_bits), part("RD_DATA", port, self.width))
             for port in range(parameters["RD_PORTS"])
         ]
-        rising = _digits(parameters["WR_CLK_POLARITY"], parameters["WR_PORTS"])
+        ports = parameters["WR_PORTS"]
+        rising = _digits(parameters["WR_CLK_POLARITY"], ports)
+        wins = _digits(parameters["WR_PRIORITY_MASK"], ports * ports)
+        clocked = [port for port in range(ports) if pins["WR_CLK"][port] not in ("0", "1")]
         self.writes = [
             _WritePort(
+                [
+                    at
+                    for at, one in enumerate(clocked)
+                    if one < port and wins[port * ports + one] != "1"
+                ],
                 pins["WR_CLK"][port],
                 rising[port] == "1",
                 part("WR_EN", port, self.width),
                 part("WR_ADDR", port, address_bits),
                 part("WR_DATA", port, self.width),
             )
-            for port in range(parameters["WR_PORTS"])
-            if pins["WR_CLK"][port] not in ("0", "1")
+            for port in clocked
         ]
 
     def holds(self, circuit: Circuit, address: Word) -> Bit:
@@ -89,8 +99,11 @@ class Memory:
 
     def written(self, circuit: Circuit, contents: Contents, value: Lookup) -> Contents:
         for port in self.writes:
-            write = Write(value(port.enable), value(port.address), value(port.data))
-            contents = contents.after(circuit, write)
+            address, data = value(port.address), value(port.data)
+            for rival in port.rivals:
+                enable, place = value(self.writes[rival].enable), value(self.writes[rival].address)
+                data = Write(enable, place, value(["x"] * self.width)).over(circuit, address, data)
+            contents = contents.after(circuit, Write(value(port.enable), address, data))
         return contents
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from .arrays import Contents, ListedContents
-from .circuit import FALSE, TRUE, Bit, Word
+from .circuit import FALSE, TRUE, Bit, Gate, Word
 from .netlist import CoreState
 from .product import Pair, Product
-from .solver import Deadline, Undecided
+from .solver import Undecided
 from .specification import Words
 
 MAX_LISTED_BITS = 1 << 15
@@ -52,31 +52,28 @@ class Miter:
         self._latches |= zip(word, latches, strict=True)
         return word
 
-    def cone(self, watched: Iterable[Bit] = ()) -> tuple[list[int], list[int]]:
+    def cone(self, watched: Iterable[Bit] = ()) -> tuple[list[int], dict[int, Gate]]:
         """The free variables, and the gates in order."""
         nodes = self.circuit.cone([self.wrong, *self.next.values(), *watched], {TRUE})
         gates = self.circuit.gates
         free = [node for node in nodes if not gates[node] and node not in self.next]
-        return free, [node for node in nodes if gates[node]]
+        return free, {node: gate for node in nodes if (gate := gates[node])}
 
     def simulate(
         self,
         clocks: Iterable[Mapping[int, int]],
         lanes: int,
-        deadline: Deadline | None = None,
         watched: Iterable[Bit] = (),
     ) -> Iterator[list[int]]:
         """For each clock's free variables, every bit's value by its signed number. A value has a
         bit for each of the runs that go side by side."""
         ones = (1 << lanes) - 1
-        gates = [(node, *self.circuit.gates[node]) for node in self.cone(watched)[1]]  # type: ignore[misc]
+        gates = [(node, *gate) for node, gate in self.cone(watched)[1].items()]
         size = len(self.circuit.gates)
         values = [0] * size + [ones] * size
         values[TRUE], values[FALSE] = ones, 0
         held: list[tuple[int, int]] = []
         for free in clocks:
-            if deadline:
-                deadline.remaining()
             for node, value in (*free.items(), *held):
                 values[node], values[-node] = value, value ^ ones
             for node, select, high, low in gates:

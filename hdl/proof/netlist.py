@@ -21,7 +21,7 @@ class CoreState(NamedTuple):
     memories: dict[str, Contents]
 
 
-class _FlipFlop(NamedTuple):
+class FlipFlop(NamedTuple):
     """`cleared` is the value that an asynchronous reset forces while `reset` equals `active`."""
 
     source: Net
@@ -40,7 +40,7 @@ class Netlist:
             name: wire["bits"] for name, wire in module["netnames"].items() if not wire["hide_name"]
         }
         self._clock = clock
-        self.flip_flops: list[_FlipFlop] = []
+        self.flip_flops: list[FlipFlop] = []
         self.memories: dict[str, Memory] = {}
         # By output: the kind of gate, or a memory and its read port; then the inputs.
         self._drivers: dict[Net, tuple[Any, list[Net]]] = {}
@@ -51,7 +51,8 @@ class Netlist:
             order = list(TopologicalSorter(graph).static_order())
         except CycleError:
             raise SourceError("the logic has a combinational loop; remove it") from None
-        self._order = [(net, *self._drivers[net]) for net in order if net in graph]
+        # Each net after those that it depends on: itself, its driver and that one's inputs.
+        self.order = [(net, *self._drivers[net]) for net in order if net in graph]
         self._check_resets(reset)
 
     def _add(self, name: str, cell: Any) -> None:
@@ -62,7 +63,7 @@ class Netlist:
             (output,), (reset,) = pins["Q"], pins.get("R", ["0"])
             self._check_clock(self.name_of(output), pins["C"], match[1] == "P")
             active, cleared = FALSE if match[2] == "N" else TRUE, TRUE if match[3] == "1" else FALSE
-            self.flip_flops.append(_FlipFlop(pins["D"][0], output, reset, active, cleared))
+            self.flip_flops.append(FlipFlop(pins["D"][0], output, reset, active, cleared))
             self._drivers[output] = "held", [reset]
         elif kind == "$mem_v2":
             memory = self.memories[name] = Memory(cell)
@@ -90,7 +91,7 @@ class Netlist:
     def _check_resets(self, port: str) -> None:
         """Any other asynchronous control could glitch, which a proof by clocks would not see."""
         allowed = {"0", "1", *self.wires.get(port, [])}
-        for net, kind, sources in self._order:
+        for net, kind, sources in self.order:
             if kind in _GATES and allowed.issuperset(sources):
                 allowed.add(net)
         for flip_flop in self.flip_flops:
@@ -130,7 +131,7 @@ class Netlist:
     def reached_from(self, port: str) -> set[Net]:
         """The nets and memories to which a path leads from an input, over any number of clocks."""
         users = defaultdict(list)
-        edges = [(net, sources) for net, _, sources in self._order]
+        edges = [(net, sources) for net, _, sources in self.order]
         edges += [(one.output, [one.source]) for one in self.flip_flops]
         for name, memory in self.memories.items():
             edges += [(name, one.enable + one.address + one.data) for one in memory.writes]
@@ -144,85 +145,3 @@ class Netlist:
                 reached.add(net)
                 pending += users[net]
         return reached
-
-    def settle(
-        self,
-        circuit: Circuit,
-        state: CoreState,
-        inputs: Mapping[str, Word],
-        undefined: Word | None = None,
-    ) -> "Values":
-        """Every net just before an edge. The clock itself, read as data, may be anything.
-
-        Calls that share one list `undefined` resolve each X in the same way.
-        """
-        values = Values(self, circuit, state, [] if undefined is None else undefined)
-        for name, word in inputs.items():
-            values.update(zip(self.ports[name]["bits"], word, strict=True))
-        held = zip(self.flip_flops, state.flip_flops, strict=True)
-        outputs = {flip_flop.output: (flip_flop, bit) for flip_flop, bit in held}
-        gates: dict[str, Any] = {
-            "$_BUF_": lambda bit: bit,
-            "$_NOT_": lambda bit: -bit,
-            "$_AND_": circuit.both,
-            "$_OR_": circuit.either,
-            "$_XOR_": circuit.differ,
-            "$_XNOR_": lambda *bits: -circuit.differ(*bits),
-            "$_MUX_": circuit.choose,
-        }
-        for net, kind, sources in self._order:
-            if kind in gates:
-                values[net] = gates[kind](*[values[source] for source in sources])
-            elif kind == "held":
-                values[net] = values.unless_cleared(*outputs[net])
-            elif kind != "read":
-                name, index = kind
-                memory = self.memories[name]
-                word = memory.read(circuit, index, state.memories.get(name), values.word)
-                values.update(zip(memory.reads[index].data, word, strict=True))
-        return values
-
-
-class Values(dict[Net, Bit]):
-    """By net. X, Z and a net without a driver are new variables on every clock."""
-
-    def __init__(
-        self, netlist: Netlist, circuit: Circuit, state: CoreState, undefined: Word
-    ) -> None:
-        super().__init__({"0": FALSE, "1": TRUE})
-        self.netlist, self._circuit, self.state = netlist, circuit, state
-        self._undefined, self._used = undefined, 0
-
-    def __missing__(self, net: Net) -> Bit:
-        if self._used == len(self._undefined):
-            self._undefined += self._circuit.variables(1)
-        bit = self._undefined[self._used]
-        self._used += 1
-        if net not in ("x", "z"):
-            self[net] = bit
-        return bit
-
-    def word(self, nets: list[Net]) -> Word:
-        return [self[net] for net in nets]
-
-    def wire(self, name: str) -> Word:
-        return self.word(self.netlist.wires.get(name, []))
-
-    def register(self, name: str) -> Word:
-        """A wire with 0 in the bits that were dropped because nothing reads them."""
-        nets = self.netlist.wires.get(name, [])
-        return self.word([net if self.netlist.is_driven(net) else "0" for net in nets])
-
-    def unless_cleared(self, flip_flop: _FlipFlop, bit: Bit) -> Bit:
-        return self._circuit.choose(
-            self[flip_flop.reset] * flip_flop.active, flip_flop.cleared, bit
-        )
-
-    def after_edge(self) -> CoreState:
-        return CoreState(
-            [self.unless_cleared(one, self[one.source]) for one in self.netlist.flip_flops],
-            {
-                name: self.netlist.memories[name].written(self._circuit, contents, self.word)
-                for name, contents in self.state.memories.items()
-            },
-        )

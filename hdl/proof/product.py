@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from .circuit import Bit, Word
 from .contract import Contract, Step
-from .netlist import CoreState, Netlist, Values
+from .netlist import CoreState, Netlist
 from .reading import SourceError
 from .specification import Words
+from .values import Values
 
 
 class Pair(NamedTuple):
@@ -33,7 +34,7 @@ class Product:
 
     def cycle(self, state: Pair, inputs: Words, undefined: Word | None = None) -> Cycle:
         circuit = self.circuit
-        values = self.netlist.settle(circuit, state.core, inputs, undefined)
+        values = Values(self.netlist, circuit, state.core, inputs, undefined)
         ports = self.contract.ports.values()
         outputs = {port.name: values.wire(port.name) for port in ports if not port.is_input}
         step = self.contract.step(state.contract, inputs, outputs)
@@ -46,7 +47,7 @@ class Product:
 
     def at_rest(self, state: CoreState) -> Values:
         """The wires as functions of the state alone."""
-        return self.netlist.settle(self.circuit, state, self.contract.idle_inputs())
+        return Values(self.netlist, self.circuit, state, self.contract.idle_inputs())
 
 
 def _check_ports(netlist: Netlist, contract: Contract) -> None:

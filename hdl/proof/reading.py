@@ -3,25 +3,28 @@
 import json
 import re
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event, Thread
 from typing import Any, NamedTuple
 
 from ...model.errors import InputError, ToolError
+from ...model.progress import progress
 from ..tools import run_tool
 from .solver import Deadline
 
 # Yosys's own mappings of these cells choose a value where Verilog has X.
 _UNDEFINED = """
+`define SIZES(s) #(.A_SIGNED(s), .B_SIGNED(B_SIGNED), .A_WIDTH(A_WIDTH), .B_WIDTH(B_WIDTH), \\
+    .Y_WIDTH(Y_WIDTH))
 (* techmap_celltype = "$shiftx" *)
 module past_the_end #(parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH = 1, Y_WIDTH = 1)
     (input [A_WIDTH-1:0] A, input [B_WIDTH-1:0] B, output [Y_WIDTH-1:0] Y);
   wire [Y_WIDTH-1:0] bits, within;
-  \\$shift #(.A_SIGNED(0), .B_SIGNED(B_SIGNED), .A_WIDTH(A_WIDTH), .B_WIDTH(B_WIDTH),
-    .Y_WIDTH(Y_WIDTH)) value (.A(A), .B(B), .Y(bits));
-  \\$shift #(.A_SIGNED(0), .B_SIGNED(B_SIGNED), .A_WIDTH(A_WIDTH), .B_WIDTH(B_WIDTH),
-    .Y_WIDTH(Y_WIDTH)) mask (.A({A_WIDTH{1'b1}}), .B(B), .Y(within));
+  \\$shift `SIZES(0) value (.A(A), .B(B), .Y(bits));
+  \\$shift `SIZES(0) mask (.A({A_WIDTH{1'b1}}), .B(B), .Y(within));
   assign Y = bits | ~within & {Y_WIDTH{1'bx}};
 endmodule
 (* techmap_celltype = "$pmux" *)
@@ -34,14 +37,15 @@ endmodule
 (* techmap_celltype = "$div $mod" *)
 module by_zero #(parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH = 1, Y_WIDTH = 1,
     _TECHMAP_CELLTYPE_ = "") (input [A_WIDTH-1:0] A, input [B_WIDTH-1:0] B, output [Y_WIDTH-1:0] Y);
-  wire [Y_WIDTH-1:0] signed_result = _TECHMAP_CELLTYPE_ == "$div" ? $signed(A) / $signed(B)
-    : $signed(A) % $signed(B);
-  wire [Y_WIDTH-1:0] result = _TECHMAP_CELLTYPE_ == "$div" ? A / B : A % B;
-  assign Y = !B ? {Y_WIDTH{1'bx}} : A_SIGNED ? signed_result : result;
+  wire [Y_WIDTH-1:0] result;
+  if (_TECHMAP_CELLTYPE_ == "$div") \\$div `SIZES(A_SIGNED) quotient (.A(A), .B(B), .Y(result));
+  else \\$mod `SIZES(A_SIGNED) remainder (.A(A), .B(B), .Y(result));
+  assign Y = B ? result : {Y_WIDTH{1'bx}};
 endmodule
 """
 
-# No `opt`: it would pick convenient values for X and for initial contents.
+# `opt` would pick convenient values for X and for initial contents. Only divisions are simplified,
+# once no X is left, since one by a constant would else take thousands of gates.
 _TO_GATES = """
 hierarchy -check -top {top}
 setattr -unset keep_hierarchy; setattr -mod -unset keep_hierarchy
@@ -55,6 +59,8 @@ check -assert
 {keep}
 opt_clean
 memory_collect
+setundef -anyseq t:$mem_v2 %n
+opt_expr t:$div t:$mod
 techmap -max_iter 1 -map undefined.v t:$shiftx t:$pmux t:$div t:$mod
 setundef -anyseq t:$mem_v2 %n
 techmap
@@ -128,6 +134,19 @@ class _Refused(ToolError):
     """Yosys ran, and named an error."""
 
 
+@contextmanager
+def _showing_seconds() -> Iterator[None]:
+    over = Event()
+    seconds = iter(lambda: over.wait(1), True)
+    ticker = Thread(target=lambda: list(progress(seconds, "seconds in Yosys")), daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        over.set()
+        ticker.join()
+
+
 def run_yosys(
     script: str,
     inputs: Mapping[str, bytes],
@@ -144,11 +163,12 @@ def run_yosys(
             (folder / file).write_bytes(b"")
         (folder / "script.ys").write_text(script, encoding="utf-8")
         try:
-            run_tool("yosys", ["-q", "script.ys"], folder, deadline.remaining())
+            with _showing_seconds():
+                run_tool("yosys", ["-q", "script.ys"], folder, deadline.remaining())
         except subprocess.TimeoutExpired:
             raise deadline.passed from None
         except ToolError as error:
-            if "ERROR: " not in str(error):
+            if "ERROR" not in str(error):
                 raise
-            raise _Refused(re.sub("yosys failed: |ERROR: ", "", str(error))) from None
+            raise _Refused(re.sub("yosys failed: |ERROR: ?", "", str(error))) from None
         return [(folder / file).read_bytes() for file in outputs]

@@ -13,7 +13,7 @@ from .circuit import FALSE, TRUE, Bit, Circuit, Word
 class RuleStep(NamedTuple):
     """One observation. `folds` pairs conditions with masks for the kept bits."""
 
-    count: Word
+    new_count: Word
     folds: list[tuple[Bit, int]]
     ends: Bit
 

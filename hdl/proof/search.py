@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...model.errors import ToolError
+from ...model.progress import progress
 from .circuit import Bit
 from .miter import Miter
 from .reading import run_yosys
@@ -15,7 +16,7 @@ from .solver import Deadline
 Stimulus = list[dict[int, int]]
 
 _LANES = 256
-_MAX_GATE_EVALUATIONS = 40_000_000
+_SHARE_OF_TIME = 1 / 4
 
 # YoWASP has ABC only inside Yosys, so the script runs as if it were mapping this one gate.
 _CARRIER = b"module carrier(input a, b, output y); assign y = a & b; endmodule"
@@ -27,23 +28,25 @@ read_blif carrier.blif; strash; map
 
 
 def random_failure(miter: Miter, deadline: Deadline) -> Stimulus | None:
-    """Seeded runs side by side, a little longer than a whole run if that is affordable."""
+    """Seeded runs side by side, a little longer than a whole run if time allows."""
     contract = miter.product.contract
     experiment = contract.controller.experiment
     sweeps = sum(block.repeats or 4 * (block.lead or 0) ** 2 for block in experiment.schedule)
     clocks = (sweeps + len(experiment.queries) + 1) * experiment.channels
-    free, gates = miter.cone()
-    clocks = min(clocks + contract.options.probe_latency + 8, _MAX_GATE_EVALUATIONS // len(gates))
+    clocks += contract.options.probe_latency + 8
+    free, reserve = miter.cone()[0], deadline.remaining() * (1 - _SHARE_OF_TIME)
 
     def draws() -> Iterator[dict[int, int]]:
         rng = random.Random(0)
         return ({node: rng.getrandbits(_LANES) for node in free} for _ in range(clocks))
 
-    for clock, values in enumerate(miter.simulate(draws(), _LANES, deadline)):
+    for clock, values in enumerate(miter.simulate(progress(draws(), "clocks", clocks), _LANES)):
         if failed := values[miter.wrong]:
             lane = failed.bit_length() - 1
             drawn = zip(range(clock + 1), draws(), strict=False)
             return [{node: value >> lane & 1 for node, value in one.items()} for _, one in drawn]
+        if deadline.remaining() < reserve:
+            break
     return None
 
 
@@ -77,8 +80,8 @@ def _blif(miter: Miter) -> str:
     lines += [f".names free{node} n{node}\n1 1" for node in free]
     for node, following in miter.next.items():
         lines += [f".latch next{node} n{node} 0", copy(following, f"next{node}")]
-    for node in gates:
-        select, high, low = gate = miter.circuit.gates[node] or (0, 0, 0)
+    for node, gate in gates.items():
+        select, high, low = gate
         lines.append(f".names {' '.join(f'n{abs(bit)}' for bit in gate)} n{node}")
         lines.append(f"{int(select > 0)}{int(high > 0)}- 1\n{int(select < 0)}-{int(low > 0)} 1")
     return "\n".join([*lines, copy(miter.wrong, "wrong"), ".end\n"])

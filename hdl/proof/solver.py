@@ -61,7 +61,10 @@ class Solver:
         while answer is None:
             self._deadline.remaining()
             self._solver.conf_budget(_CONFLICTS)
-            answer = self._solver.solve_limited(bits)
+            try:
+                answer = self._solver.solve_limited(bits)
+            except import_extra("pysolvers", "synth").error:  # Its way to report Ctrl-C.
+                raise KeyboardInterrupt from None
         return answer
 
     def shows(self, claim: Bit) -> bool:

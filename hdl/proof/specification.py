@@ -67,7 +67,7 @@ class Specification:
         for here, stage in self._cases(state):
             step = rule_step(circuit, stage.rule, _count(state, stage), seen, observation)
             ends = circuit.either(ends, circuit.both(here, step.ends))
-            count = resized(step.count, stage.count_bits)
+            count = resized(step.new_count, stage.count_bits)
             if stage.in_slot:
                 slot = slice(stage.count_offset, stage.count_offset + stage.count_bits)
                 slots[slot] = circuit.pick(here, count, slots[slot])

@@ -87,10 +87,10 @@ class StreamContract(Contract):
             *self._result(state, sending),
         ]
         for stream, ports in _HELD.items():
-            waits = circuit.both(*outputs[f"{stream}_tvalid"], -inputs[f"{stream}_tready"][0])
+            waits = circuit.all(*outputs[f"{stream}_tvalid"], -inputs[f"{stream}_tready"][0])
             shown = run.shows_owner(state) if stream == _RESULT else TRUE
             after[f"{stream} waits"] = [circuit.both(waits, shown)]
-            holds = circuit.both(*state[f"{stream} waits"], live)
+            holds = circuit.all(*state[f"{stream} waits"], live)
             for port in ports:
                 after[f"{port} before"] = outputs[port]
                 expectations.append(Expectation(port, holds, state[f"{port} before"]))
