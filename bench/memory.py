@@ -11,7 +11,7 @@ from plan_experiments import EXAMPLES, checked_pairs, command, each, experiment,
 
 from tallygate.cli.output import print_table
 from tallygate.model import Experiment, ReferenceController, paper_experiment
-from tallygate.model.memory import certificate_fault, certify, memory, refined_widths
+from tallygate.model.widths import certificate_fault, certify, memory, refined_widths
 
 
 def widths(of: Experiment) -> object:

@@ -9,7 +9,7 @@ from plan_experiments import EXAMPLES, checked_pairs, command, each, experiment,
 
 from tallygate.cli.output import print_table
 from tallygate.model import Experiment, paper_experiment
-from tallygate.model.plan import LOSSES, plan
+from tallygate.model.planning import LOSSES, plan
 
 
 def verdict(of: Experiment, **options: Any) -> str:

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from tallygate.cli.output import print_table
 from tallygate.model import Experiment, ReferenceController, paper_experiment
-from tallygate.model.risk import Bursts, error_budget, risk, simulate
-from tallygate.model.risk.block_errors import at_least
+from tallygate.model.risks import Bursts, error_budget, risk, simulate
+from tallygate.model.risks.block_errors import at_least
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 REPEATS = 51

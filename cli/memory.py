@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ..model.errors import InputError
-from ..model.memory import Certificate, Memory, certificate_fault, certify, refined_widths
 from ..model.reference import ReferenceController
+from ..model.widths import Certificate, Memory, certificate_fault, certify, refined_widths
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .figures import save_plot
 from .memory_report import VOTE_HEADERS, memory_json, summary_rows, vote_rows, width_plot

@@ -4,7 +4,7 @@ from math import log2
 from typing import TYPE_CHECKING, Any
 
 from ..model.errors import InputError
-from ..model.memory import Memory
+from ..model.widths import Memory
 from .figures import new_axes
 
 if TYPE_CHECKING:

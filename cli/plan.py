@@ -7,8 +7,8 @@ from typing import Any
 from ..model import fields
 from ..model.errors import InputError
 from ..model.experiment import Experiment
-from ..model.plan import LOSSES, compare_allocations, plan, risk_curve
-from ..model.plan.planner import TIME_LIMIT
+from ..model.planning import LOSSES, compare_allocations, plan, risk_curve
+from ..model.planning.planner import TIME_LIMIT
 from . import plan_comparison, plan_report
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .figures import save_plot

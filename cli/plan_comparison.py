@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..model.plan import Allocation
-from ..model.risk.exact import decimal_text, exact_text, log10
+from ..model.planning import Allocation
+from ..model.risks.exact import decimal_text, exact_text, log10
 from ..rom.layout import Layout, image_layout
 from .figures import new_axes
 from .output import print_table

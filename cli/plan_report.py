@@ -6,10 +6,10 @@ from itertools import groupby
 from math import ceil
 from typing import TYPE_CHECKING, Any
 
-from ..model.memory import memory
-from ..model.plan import Plan
-from ..model.plan.goal import MAX_BUDGET
-from ..model.risk.exact import decimal_text, exact_text, log10
+from ..model.planning import Plan
+from ..model.planning.goal import MAX_BUDGET
+from ..model.risks.exact import decimal_text, exact_text, log10
+from ..model.widths import memory
 from .figures import new_axes
 from .memory_report import states_text
 from .output import print_table

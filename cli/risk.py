@@ -10,10 +10,10 @@ from ..model.errors import InputError, LimitError
 from ..model.experiment import Experiment
 from ..model.noise import Noise
 from ..model.reference import ReferenceController
-from ..model.risk import Bursts, error_budget, risk, simulate
-from ..model.risk.fitting import fit_experiment
-from ..model.risk.routes import QUANTILE
-from ..model.risk.true_noise import parse_rates
+from ..model.risks import Bursts, error_budget, risk, simulate
+from ..model.risks.fitting import fit_experiment
+from ..model.risks.routes import QUANTILE
+from ..model.risks.true_noise import parse_rates
 from . import risk_json, risk_tables
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .output import add_json_argument, print_json

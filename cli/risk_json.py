@@ -3,11 +3,11 @@
 from functools import cache
 from typing import Any
 
-from ..model.risk import Loss, Risks
-from ..model.risk.budget import ErrorBudget
-from ..model.risk.exact import exact_text
-from ..model.risk.losses import LOSSES
-from ..model.risk.simulation import CONFIDENCE, Simulation
+from ..model.risks import Loss, Risks
+from ..model.risks.budget import ErrorBudget
+from ..model.risks.exact import exact_text
+from ..model.risks.losses import LOSSES
+from ..model.risks.simulation import CONFIDENCE, Simulation
 
 
 def report(

@@ -3,10 +3,10 @@
 from fractions import Fraction
 
 from ..model.experiment import Experiment
-from ..model.risk import Risks
-from ..model.risk.budget import ErrorBudget
-from ..model.risk.exact import decimal_text, rounded_ratio
-from ..model.risk.simulation import CONFIDENCE, Simulation
+from ..model.risks import Risks
+from ..model.risks.budget import ErrorBudget
+from ..model.risks.exact import decimal_text, rounded_ratio
+from ..model.risks.simulation import CONFIDENCE, Simulation
 from .output import print_table
 
 LOSS_HEADERS = ("loss", "risk", "worst", "exact", "of")

@@ -1,21 +1,36 @@
-"""Cores as Amaranth components and as Verilog."""
+"""Cores as Amaranth components and as Verilog; their synthesis and proof."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from ..model.exports import late_exports
 
 if TYPE_CHECKING:
     from .logic_core import LogicCore
     from .options import CoreOptions
+    from .proof import prove
     from .rom_core import RomCore
+    from .synthesis import synthesize
     from .verilog import build_core, verilog_files
 
-__all__ = ["CoreOptions", "LogicCore", "RomCore", "build_core", "verilog_files"]
+__all__ = [
+    "CoreOptions",
+    "LogicCore",
+    "RomCore",
+    "build_core",
+    "prove",
+    "synthesize",
+    "verilog_files",
+]
 
-_MODULES = {"CoreOptions": ".options", "LogicCore": ".logic_core", "RomCore": ".rom_core"}
-
-
-def __getattr__(name: str) -> object:
-    """Late, so that the options and the tools can be imported without Amaranth."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES.get(name, ".verilog"), __name__), name)
+__getattr__ = late_exports(
+    __name__,
+    {
+        "CoreOptions": ".options",
+        "LogicCore": ".logic_core",
+        "RomCore": ".rom_core",
+        "build_core": ".verilog",
+        "prove": ".proof",
+        "synthesize": ".synthesis",
+        "verilog_files": ".verilog",
+    },
+)

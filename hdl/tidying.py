@@ -17,7 +17,7 @@ _DECLARATION = re.compile(
 )
 _ASSIGNMENT = re.compile(r"assign ([\w$]+) = (.*);")
 _STATEMENT_START = re.compile(r"(?<!\*\))\n  (?=[^ ])(?!end\b)")
-_INSPECTED = ("clock", "data")  # The manual promises these names.
+_INSPECTED = ("clock", "data", "schedule_word")  # Benches and proofs read these wires by name.
 _EXTENDS = re.compile(r"assign .* (?:[-+*<>]|[=!<>]=|>>|<<) ")
 
 

@@ -99,8 +99,7 @@ def count(value: object, field: str, limit: int) -> int:
 
 def exact_number(value: object, field: str) -> Fraction:
     """A number as it was written: 0.2, "1/5", "20%" and "0,2" are all one fifth."""
-    is_exact = isinstance(value, int | Fraction) and not isinstance(value, bool)
-    number = Fraction(value) if is_exact else _read_number(value, field)  # type: ignore[arg-type]
+    number = _read_number(value, field)
     if number is None or max(abs(number.numerator), number.denominator) >= 10**MAX_DIGITS:
         raise LimitError(
             f"{field}: as a fraction this number is past the limit of {MAX_DIGITS} digits above "
@@ -111,6 +110,8 @@ def exact_number(value: object, field: str) -> Fraction:
 
 def _read_number(value: object, field: str) -> Fraction | None:
     """None if even working it out would take long."""
+    if isinstance(value, int | Fraction) and not isinstance(value, bool):
+        return Fraction(value)
     written = str(value).strip() if isinstance(value, str | Real | Decimal) else ""
     if len(written) > 3 * MAX_DIGITS or _HUGE_EXPONENT.search(written):
         return None

@@ -35,7 +35,7 @@ class GroupMachine:
         pauses = [index + 1 not in group.blocks for index in group.blocks]
         self._blocks = zip(repeats, pauses, strict=True)
         self._columns = columns
-        decisions, tracked = _decide(factors, group)
+        decisions, tracked = decide_group(factors, group)
         self._steps, first_pending = _merge_futures(decisions, repeats, tracked)
         self._classes: Integers = np.zeros(1, np.int64)
         self._pending: Integers = np.array([first_pending])
@@ -78,7 +78,7 @@ class GroupMachine:
         return Table(tuple(successors), tuple(codes), np.array(list(folds), object))
 
 
-def _decide(factors: Factors, group: Group) -> tuple[Integers, list[bool]]:
+def decide_group(factors: Factors, group: Group) -> tuple[Integers, list[bool]]:
     """All decisions (bit i is part i's) by each block's summary, and whose first bit is in that.
 
     A summary is the count of ones or, where a tie needs it, the first observation and the count

@@ -69,7 +69,7 @@ def compile_program(factors: Factors) -> Program:
         if index in machines:
             rules.append(machines[index].next_rule(kept))
         else:
-            rules.append(_independent_rule(block, columns.get(index, 0), kept))
+            rules.append(independent_rule(block, columns.get(index, 0), kept))
         ranks.append(kept.rank)
 
     inverted = 0
@@ -100,7 +100,7 @@ def _part_columns(group: Group, selections: list[int]) -> list[int]:
     return list(columns.values())
 
 
-def _independent_rule(block: Block, column: int, kept: Span) -> Rule:
+def independent_rule(block: Block, column: int, kept: Span) -> Rule:
     rank = kept.rank
     fold = kept.add(column)
     if block.lead:

@@ -44,7 +44,9 @@ def test_every_example_runs(page, tmp_path):
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)(.*?)\)", text(page))]
+    links = [
+        (page, link) for page in PAGES for link in re.findall(r"\]\((?!http)(.*?)\)", text(page))
+    ]
     assert {page.name for page in PAGES[1:]} <= {Path(link).name for _, link in links}
     for page, link in links:
         name, _, anchor = link.partition("#")

@@ -50,7 +50,9 @@ def test_the_moment_chain_shares_only_plumbing():
 
 @pytest.mark.parametrize("verb", ["verilog", "rom", "check", "risk", "memory", "plan"])
 def test_the_base_verbs_import_no_extra(verb, tmp_path):
-    program = f"import sys; from tallygate.cli.main import main; main([{verb!r}]); print(*sys.modules)"
+    program = (
+        f"import sys; from tallygate.cli.main import main; main([{verb!r}]); print(*sys.modules)"
+    )
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
     loaded = {module.split(".")[0] for module in printed.splitlines()[-1].split()}
     assert "tallygate" in loaded

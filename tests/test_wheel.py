@@ -12,7 +12,9 @@ PACKAGES = ["model", "rom", "hdl", "sim", "cli"]
 def test_the_wheel_is_whole_and_runs_outside_the_checkout(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site packages"
     for package in PACKAGES:
-        shutil.copytree(ROOT / package, source / package, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            ROOT / package, source / package, ignore=shutil.ignore_patterns("__pycache__")
+        )
     shipped = {f"tallygate/{one.relative_to(source)}" for one in source.rglob("*") if one.is_file()}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)

@@ -10,13 +10,13 @@ from ...hdl.timing import timing
 from ...hdl.verilog import verilog_files
 from ...model.errors import ExperimentError, LimitError
 from ...model.experiment import Experiment
-from ...model.memory import Memory
-from ...model.plan import Plan, risk_curve
+from ...model.planning import Plan, risk_curve
 from ...model.progress import progress
 from ...model.reference import ReferenceController
-from ...model.risk import Risks, error_budget, risk
-from ...model.risk.exact import decimal_text
-from ...model.risk.routes import QUANTILE
+from ...model.risks import Risks, error_budget, risk
+from ...model.risks.exact import decimal_text
+from ...model.risks.routes import QUANTILE
+from ...model.widths import Memory
 from ...sim.trace import trace
 from .. import memory_report, plan_report, risk_tables
 from .section import Section

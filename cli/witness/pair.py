@@ -56,7 +56,7 @@ def _read(experiment: Experiment, text: str) -> Mechanism:
 
 
 def _print_json(experiment: Experiment, found: Separation) -> None:
-    from ...model.risk.exact import exact_text  # Late: the other jobs start without it.
+    from ...model.risks.exact import exact_text  # Late: the other jobs start without it.
 
     probe, vote = found.probe, found.vote
     print_json(
@@ -104,7 +104,7 @@ def _print_text(experiment: Experiment, found: Separation) -> None:
 
 
 def _chance(exact: Fraction) -> str:
-    from ...model.risk.exact import decimal_text
+    from ...model.risks.exact import decimal_text
 
     rounded = decimal_text(exact)
     return f"{exact} = {rounded}" if exact.denominator < 10**20 else rounded

@@ -68,8 +68,8 @@ def fewest_repeats(noise: Number | Noise, error: Number) -> Vote:
     """The fewest observations of one probe whose Bayes decision errs at most `error`."""
     from gmpy2 import log
 
-    from ..risk.block_errors import vote_errors  # Late: `check` starts without it.
-    from ..risk.exact import to_fraction
+    from ..risks.block_errors import vote_errors  # Late: `check` starts without it.
+    from ..risks.exact import to_fraction
 
     rates, budget = Noise.parse(noise), _read_budget(error)
     bits = max(rate.denominator.bit_length() for rate in vars(rates).values())

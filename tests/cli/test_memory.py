@@ -9,7 +9,7 @@ from parity_experiments import each, parity_experiment
 from tallygate.cli import memory as verb
 from tallygate.cli.main import main
 from tallygate.cli.memory_report import states_text, width_plot
-from tallygate.model.memory import memory
+from tallygate.model.widths import memory
 
 
 @pytest.fixture

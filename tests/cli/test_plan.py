@@ -10,7 +10,7 @@ from experiments import EXAMPLES
 from tallygate.cli.main import main
 from tallygate.cli.plan_report import risk_plot
 from tallygate.model import paper_experiment
-from tallygate.model.plan import risk_curve
+from tallygate.model.planning import risk_curve
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..progress import progress
-from ..risk.block_errors import Exact
+from ..risks.block_errors import Exact
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.int64]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from ..risk.block_errors import Exact
+from ..risks.block_errors import Exact
 from .events import Events
 from .menus import Menu, Numbers, Option, Setting
 from .objectives import Objective, mean_objective

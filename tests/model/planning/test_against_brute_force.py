@@ -8,8 +8,8 @@ from experiments import random_experiment
 from parity_experiments import each, parity_experiment
 
 from tallygate.model import ReferenceController
-from tallygate.model.plan import LOSSES, plan
-from tallygate.model.risk import risk
+from tallygate.model.planning import LOSSES, plan
+from tallygate.model.risks import risk
 
 KINDS = {
     "plain": ({"blocks": 5}, 8),

@@ -9,8 +9,8 @@ from parity_experiments import each, parity_experiment
 
 from tallygate.model import ReferenceController, paper_experiment, run
 from tallygate.model.errors import LimitError
-from tallygate.model.memory import memory, offset_sums, refined_widths
-from tallygate.model.memory.offset_sums import Resting, count_states
+from tallygate.model.widths import memory, offset_sums, refined_widths
+from tallygate.model.widths.offset_sums import Resting, count_states
 
 SKEWED = {"zero_to_one": "1/10", "one_to_zero": "3/10"}
 KINDS = {

@@ -14,11 +14,11 @@ from ..factors import Factors
 from ..gf2 import Span
 from ..group_decisions import check_group_size, local_selection
 from ..reference import ReferenceController
-from ..risk.block_errors import Exact
-from ..risk.closed_form import ClosedForm
+from ..risks.block_errors import Exact
+from ..risks.closed_form import ClosedForm
 from ..rules import Skip
 from ..schedule import MAX_REPEATS
-from ..stages import _independent_rule
+from ..stages import independent_rule
 from .events import Clause, Errors, Event, Events
 from .goal import Goal
 from .lead_menu import LeadMenu
@@ -144,7 +144,7 @@ class Variables:
         def fits(repeats: int) -> bool:
             kept = Span([1] * (stage.kept_after == stage.kept_before))
             block = replace(self._schedule[index], repeats=repeats)
-            return _independent_rule(block, 1, kept).counts <= counts
+            return independent_rule(block, 1, kept).counts <= counts
 
         return min(_largest(fits), self._longest), most_lead
 

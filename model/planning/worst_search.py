@@ -9,8 +9,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from ..risk.block_errors import Exact
-from ..risk.exact import product
+from ..risks.block_errors import Exact
+from ..risks.exact import product
 from .events import Events
 from .knapsack import ends
 from .menus import Floats, Menu, Numbers

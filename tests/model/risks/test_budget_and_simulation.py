@@ -8,8 +8,8 @@ from experiments import example, random_experiment
 from tallygate.model import ReferenceController, paper_experiment
 from tallygate.model.errors import InputError
 from tallygate.model.noise import Noise
-from tallygate.model.risk import Bursts, error_budget, risk, simulate
-from tallygate.model.risk.simulation import estimate
+from tallygate.model.risks import Bursts, error_budget, risk, simulate
+from tallygate.model.risks.simulation import estimate
 from tallygate.rom import RomImage
 
 FEATURES = [{"lead": True, "skewed": True}, {"dependent": True, "skewed": True, "unobserved": True}]

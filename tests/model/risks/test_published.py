@@ -7,8 +7,8 @@ import pytest
 from experiments import example
 
 from tallygate.model import ReferenceController, paper_experiment
-from tallygate.model.risk import risk
-from tallygate.model.risk.exact import decimal_text, exact_text
+from tallygate.model.risks import risk
+from tallygate.model.risks.exact import decimal_text, exact_text
 
 
 @pytest.fixture(params=["closed form", "push"])

@@ -6,8 +6,8 @@ import gmpy2
 import numpy as np
 from gmpy2 import mpfr, mpz
 
-from ..risk.sources import Law, Source, gather
-from ..risk.trellis import Trellis, _by_neighbours, advance
+from ..risks.sources import Law, Source, gather
+from ..risks.trellis import Trellis, advance, by_neighbours
 from .events import Clause
 from .menus import Floats
 
@@ -22,7 +22,7 @@ class Overlap:
             Source(column, mpz(member), [{0: 1, column: 1}])
             for member, (column,) in zip(clause.members, clause.columns, strict=True)
         ]
-        order = min(sources, _by_neighbours(sources), key=lambda one: Trellis.through(one).work)
+        order = min(sources, by_neighbours(sources), key=lambda one: Trellis.through(one).work)
         self.members = np.array([int(source.scale) for source in order])
         self._sections = [(max(laws[0]), bound) for laws, bound in Trellis.through(order).checked()]
 

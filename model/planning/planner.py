@@ -13,8 +13,8 @@ from ..experiment import Experiment, Number
 from ..factors import Factors
 from ..progress import progress
 from ..reference import ReferenceController
-from ..risk.block_errors import Exact
-from ..risk.exact import to_fraction
+from ..risks.block_errors import Exact
+from ..risks.exact import to_fraction
 from ..schedule import MAX_REPEATS
 from .goal import LOSSES, Goal
 from .menus import Deadline, Setting

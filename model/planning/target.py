@@ -5,8 +5,8 @@ from collections.abc import Callable
 from gmpy2 import mpq
 
 from ..errors import ExperimentError, LimitError
-from ..risk.block_errors import Exact
-from ..risk.exact import decimal_text, to_fraction
+from ..risks.block_errors import Exact
+from ..risks.exact import decimal_text, to_fraction
 from .goal import Goal
 from .menus import Deadline
 from .problem import Budget, Outcome, Problem

@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeAlias
 from gmpy2 import gcd, mpq, mpz
 
 from ..gf2 import Span, combine, connected_groups
-from ..risk.block_errors import Exact
-from ..risk.exact import fold_in_pairs
-from ..risk.sources import Source, gather
-from ..risk.trellis import all_right
+from ..risks.block_errors import Exact
+from ..risks.exact import fold_in_pairs
+from ..risks.sources import Source, gather
+from ..risks.trellis import all_right
 
 # A variable's chance of a wrong decision or, if it makes several, their joint law.
 Errors: TypeAlias = Exact | Source

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from gmpy2 import mpq
 
-from ..risk.block_errors import lead_error, lead_length
+from ..risks.block_errors import lead_error, lead_length
 from .menus import Deadline, ListedMenu, Option, Setting
 
 # Ever longer caps save ever less, without end. Those that save less than this are left out.

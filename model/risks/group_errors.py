@@ -13,7 +13,7 @@ from ..errors import LimitError
 from ..factors import Factors, Group
 from ..gf2 import combine, dot
 from ..group_decisions import block_values, group_repeats, local_selection
-from ..group_machine import _decide
+from ..group_machine import decide_group
 from ..noise import Noise
 from ..progress import progress
 from .block_errors import Exact
@@ -45,7 +45,7 @@ class GroupErrors:
     @cached_property
     def _decisions(self) -> tuple[NDArray[np.int64], list[Weights]]:
         """The decisions by each block's summary, and each summary's weight by true value."""
-        decisions, tracked = _decide(self.factors, self.group)
+        decisions, tracked = decide_group(self.factors, self.group)
         weights = []
         for noise, repeats, has_first in zip(self.noises, self.repeats, tracked, strict=True):
             counts = _count_weights(noise, repeats - has_first)

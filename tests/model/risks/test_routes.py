@@ -12,9 +12,9 @@ from tallygate.model import Experiment, ReferenceController, paper_experiment
 from tallygate.model.errors import InputError, LimitError
 from tallygate.model.factors import Factors
 from tallygate.model.noise import Noise
-from tallygate.model.risk import Bursts, risk, simulate
-from tallygate.model.risk.burst_form import BurstForm
-from tallygate.model.risk.losses import collect
+from tallygate.model.risks import Bursts, risk, simulate
+from tallygate.model.risks.burst_form import BurstForm
+from tallygate.model.risks.losses import collect
 from tallygate.rom import RomImage
 
 KINDS = [

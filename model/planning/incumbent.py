@@ -3,7 +3,7 @@
 import numpy as np
 from gmpy2 import mpq
 
-from ..risk.block_errors import Exact
+from ..risks.block_errors import Exact
 from .knapsack import ends
 from .menus import Floats, Menu, Numbers
 from .objectives import Objective

@@ -6,8 +6,8 @@ from experiments import example, random_experiment
 
 from tallygate.model import ReferenceController, paper_experiment, run
 from tallygate.model.errors import InputError, LimitError
-from tallygate.model.memory import Certificate, certificate_fault, certify, memory
-from tallygate.model.memory.certificate import Suffix
+from tallygate.model.widths import Certificate, certificate_fault, certify, memory
+from tallygate.model.widths.certificate import Suffix
 
 SAMPLE = Path(__file__).with_name("xor_chain_certificate.json")
 

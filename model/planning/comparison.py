@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ..errors import InputError, LimitError
 from ..experiment import Experiment
 from ..factors import Factors
-from ..memory import memory
 from ..progress import progress
-from ..risk import Risks, risk
+from ..risks import Risks, risk
+from ..widths import memory
 from .goal import Goal
 
 MAX_ALLOCATIONS = 2000

@@ -85,7 +85,7 @@ def all_right(sources: Sequence[Source]) -> tuple[mpz, mpz]:
         return min(law.get(0, 0) for law in sources[0].laws), sources[0].scale
     trellis = Trellis.through(sources)
     if trellis.work > MAX_TRELLIS_WORK >> 8:
-        trellis = min(trellis, Trellis.through(_by_neighbours(sources)), key=lambda one: one.work)
+        trellis = min(trellis, Trellis.through(by_neighbours(sources)), key=lambda one: one.work)
     candidates: list[Law] = [{0: mpz(1)}]
     searched = 0
     for laws, bound in progress(trellis.checked(), "parities"):
@@ -110,7 +110,7 @@ def by_output(sources: Sequence[Source]) -> dict[int, list[int]]:
     return places
 
 
-def _by_neighbours(sources: Sequence[Source]) -> list[Source]:
+def by_neighbours(sources: Sequence[Source]) -> list[Source]:
     """Breadth first from a sparse source, which keeps a chain narrow in any schedule."""
     waiting = by_output(sources)
     order = [min(range(len(sources)), key=lambda place: sources[place].support.bit_count())]

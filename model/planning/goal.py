@@ -9,10 +9,10 @@ from .. import fields
 from ..errors import ExperimentError, LimitError
 from ..factors import Factors
 from ..gf2 import Span, set_bits
-from ..risk.block_errors import Exact
-from ..risk.closed_form import Wiring
-from ..risk.exact import MAX_EXACT_BITS
-from ..risk.true_noise import read_weights
+from ..risks.block_errors import Exact
+from ..risks.closed_form import Wiring
+from ..risks.exact import MAX_EXACT_BITS
+from ..risks.true_noise import read_weights
 from .events import Clause, Event, Events, find_clauses, mask
 
 LOSSES = ("hamming", "vector", "diagnosis", "any_diagnosis", "mechanism", "any_channel")

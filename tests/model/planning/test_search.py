@@ -15,10 +15,10 @@ from parity_experiments import each, parity_experiment
 from tallygate.model import ReferenceController, paper_experiment
 from tallygate.model.errors import ExperimentError, InputError, LimitError
 from tallygate.model.noise import Noise
-from tallygate.model.plan import compare_allocations, plan, risk_curve, solver
-from tallygate.model.plan.vote_menu import log_errors
-from tallygate.model.risk import risk
-from tallygate.model.risk.block_errors import vote_errors
+from tallygate.model.planning import compare_allocations, plan, risk_curve, solver
+from tallygate.model.planning.vote_menu import log_errors
+from tallygate.model.risks import risk
+from tallygate.model.risks.block_errors import vote_errors
 
 
 @cache

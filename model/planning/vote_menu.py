@@ -9,7 +9,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from ..noise import Noise
-from ..risk.block_errors import Exact, vote_errors
+from ..risks.block_errors import Exact, vote_errors
 from .menus import Deadline, Floats, Menu, Option, Setting
 
 _FIRST_OPTIONS = 32
