@@ -12,9 +12,10 @@ from typing import Any
 from .errors import InputError, LimitError
 
 MAX_DIGITS = 100
+MAX_RISK_DIGITS = 100_000
 # Only after a lone 0, or before a percent sign, is a comma surely no thousands separator.
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,\d+\s*%")
-_HUGE_EXPONENT = re.compile(r"[eE][-+]?[0_]*[1-9][\d_]{2}")
+_HUGE_EXPONENT = re.compile(r"[eE][-+]?[0_]*[1-9][\d_]{5}")
 
 
 def show(value: object) -> str:
@@ -97,23 +98,23 @@ def count(value: object, field: str, limit: int) -> int:
     return int(value)
 
 
-def exact_number(value: object, field: str) -> Fraction:
+def exact_number(value: object, field: str, digits: int = MAX_DIGITS) -> Fraction:
     """A number as it was written: 0.2, "1/5", "20%" and "0,2" are all one fifth."""
-    number = _read_number(value, field)
-    if number is None or max(abs(number.numerator), number.denominator) >= 10**MAX_DIGITS:
+    number = _read_number(value, field, digits)
+    if number is None or max(abs(number.numerator), number.denominator) >= 10**digits:
         raise LimitError(
-            f"{field}: as a fraction this number is past the limit of {MAX_DIGITS} digits above "
+            f"{field}: as a fraction this number is past the limit of {digits:,} digits above "
             "and below the line; round it"
         )
     return number
 
 
-def _read_number(value: object, field: str) -> Fraction | None:
+def _read_number(value: object, field: str, digits: int) -> Fraction | None:
     """None if even working it out would take long."""
     if isinstance(value, int | Fraction) and not isinstance(value, bool):
         return Fraction(value)
     written = str(value).strip() if isinstance(value, str | Real | Decimal) else ""
-    if len(written) > 3 * MAX_DIGITS or _HUGE_EXPONENT.search(written):
+    if len(written) > 3 * digits or _HUGE_EXPONENT.search(written):
         return None
     if _DECIMAL_COMMA.fullmatch(written):
         written = written.replace(",", ".")
@@ -126,8 +127,8 @@ def _read_number(value: object, field: str) -> Fraction | None:
     return number / 100 if written.endswith("%") else number
 
 
-def probability(value: object, field: str) -> Fraction:
-    number = exact_number(value, field)
+def probability(value: object, field: str, digits: int = MAX_DIGITS) -> Fraction:
+    number = exact_number(value, field, digits)
     if not 0 <= number <= 1:
         raise InputError(
             f'{field}: {show(value)} is no probability; write one in five as 0.2, "1/5" or "20%"'
