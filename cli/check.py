@@ -4,8 +4,8 @@ import argparse
 
 from ..model import experiment as experiment_limits
 from ..model import group_decisions, schedule, system
+from ..model.checked_factors import checked_factors
 from ..model.experiment import Experiment
-from ..model.factors import Factors
 from ..model.fields import show
 from ..model.witness.identifiability import Identifiability, OpenTarget, check_schedule
 from ..model.witness.probes import NoSuite, ProbeSuite, describe_mechanism, design_suite
@@ -40,16 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
         except NoSuite as hopeless:
             mend = hopeless
     else:
-        _refuse_if_it_has_no_controller(experiment)
+        checked_factors(experiment)
     (_print_json if arguments.json else _print_text)(experiment, found, mend)
     return 1 if found.undetermined else 0
-
-
-def _refuse_if_it_has_no_controller(experiment: Experiment) -> None:
-    factors = Factors(experiment)
-    for group in factors.groups:
-        if group.dependent and group.parts:
-            group_decisions.check_group_size(factors, group)
 
 
 def _print_json(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model.errors import InputError
+from ..model.layers import check_listable
 from ..model.reference import ReferenceController
 from ..model.widths import Certificate, Memory, certificate_fault, certify, refined_widths
 from .experiment_arguments import add_experiment_arguments, load_experiment
@@ -39,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     notes = [f"No widths: {least.no_widths}."] if least.no_widths else []
     passed = True
     if arguments.refine:
+        check_listable(least.peak_states, sum(least.widths or ()))
         passed = checks["refinement_agrees"] = refined_widths(controller) == least.widths
         notes.append(f"Refinement gives {'the same' if passed else 'OTHER'} widths.")
     certificate = None

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model import fields
-from ..model.errors import InputError
+from ..model.errors import ExperimentError, InputError
 from ..model.experiment import Experiment
 from ..model.planning import LOSSES, compare_allocations, plan, risk_curve
 from ..model.planning.planner import TIME_LIMIT
@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     experiment = load_experiment(arguments)
     if arguments.budget is None and arguments.target is None:
         if not experiment.length:
-            raise InputError("the experiment has no fixed length; give --budget or --target")
+            raise ExperimentError("the experiment has no fixed length; give --budget or --target")
         arguments.budget = experiment.length
     if arguments.compare:
         return _compare(arguments)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..model import fields
-from ..model.batch import Integers
+from ..model.arrays import Integers
 from ..model.capture import Capture
 from ..model.controller import Shape
 from ..model.disagreement import measure_disagreement

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..model.batch import Integers
+from ..model.arrays import Integers
 from ..model.capture import Capture
 from ..model.gf2 import Bits
 from ..model.progress import progress

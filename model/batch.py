@@ -4,14 +4,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from .arrays import Integers
 from .errors import InputError
 from .gf2 import Bits, set_bits, to_matrix
+from .progress import progress
 from .reference import ReferenceController
 from .rules import Lead, Table, Vote
 
-Integers = NDArray[np.int64]
+_ROWS_IN_CACHE = 1 << 13
 
 
 class Replay(NamedTuple):
@@ -68,7 +70,7 @@ def _bit_matrix(values: ArrayLike, field: str) -> Bits:
     matrix = np.asarray(values)
     if matrix.ndim != 2 or ((matrix != 0) & (matrix != 1)).any():
         raise InputError(f"{field}: expected a matrix of 0 and 1 with a row for each transcript")
-    return matrix.astype(np.uint8, copy=False)
+    return np.ascontiguousarray(matrix, np.uint8)
 
 
 def _run_blocks(controller: ReferenceController, observations: Bits) -> tuple[Bits, Integers]:
@@ -77,7 +79,7 @@ def _run_blocks(controller: ReferenceController, observations: Bits) -> tuple[Bi
     group_states: dict[tuple[int, int], Integers] = {}
     position: Integers = np.zeros(1, np.int64)  # One for all rows, until a block ends early.
     ends = []
-    for stage in controller.stages:
+    for stage in progress(controller.stages, "blocks"):
         rule = stage.rule
         if isinstance(rule, Lead):
             decisions, position = _race(rule, observations, np.broadcast_to(position, runs))
@@ -109,17 +111,30 @@ def _run_blocks(controller: ReferenceController, observations: Bits) -> tuple[Bi
 def _race(rule: Lead, observations: Bits, start: Integers) -> tuple[Bits, Integers]:
     """A lead block's decisions and end positions; an end past the row's if it ran out."""
     runs, width = observations.shape
-    decide = replace(rule, column=1)
+    # A lead that no row can reach needs no larger table.
+    rule = replace(rule, lead=min(rule.lead, width + 1), column=1)
+    usual, at_cap = (_moves(rule, seen) for seen in (0, rule.span - 1))
     decisions, end = np.zeros(runs, np.uint8), np.full(runs, width + 1)
-    rows, count = np.arange(runs), np.zeros(runs, np.int64)
-    ends = np.zeros(runs, bool)
-    for seen in range(width):
-        going = ~ends & (start[rows] + seen < width)
-        rows, count = rows[going], count[going]
-        if not len(rows):
-            break
-        observation = observations[rows, start[rows] + seen].astype(np.int64)
-        ends = rule.ends(count, seen, observation)
-        count, decisions[rows] = decide.step(count, seen, observation)
-        end[rows[ends]] = start[rows[ends]] + seen + 1
+    flat = observations.ravel()
+    for first in range(0, runs, _ROWS_IN_CACHE):
+        rows = np.arange(first, min(first + _ROWS_IN_CACHE, runs))
+        places, move = rows * width + start[rows], np.zeros(len(rows), np.int64)
+        safe = width - start[rows].max()
+        for seen in range(width):
+            going = move >= 0 if seen < safe else (move >= 0) & (start[rows] + seen < width)
+            if not len(chosen := np.flatnonzero(going)):
+                break
+            rows, places = rows[chosen], places[chosen]
+            move = (at_cap if seen + 1 == rule.cap else usual)[move[chosen] + flat[places + seen]]
+            ended = np.flatnonzero(move < 0)
+            done = rows[ended]
+            decisions[done], end[done] = ~move[ended], start[done] + (seen + 1)
     return decisions, end
+
+
+def _moves(rule: Lead, seen: int) -> Integers:
+    """By twice the count plus the observation: twice the next count, or ~decision at the end."""
+    count, observation = np.divmod(np.arange(2 * rule.counts), 2)
+    following, decision = rule.step(count, seen, observation)
+    moves: Integers = np.where(rule.ends(count, seen, observation), ~decision, 2 * following)
+    return moves

@@ -14,8 +14,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .arrays import Floats, Integers
 from .experiment import Experiment
 from .gf2 import Bits
 from .layers import number_rows
@@ -23,9 +23,6 @@ from .noise import Noise
 from .progress import progress
 
 FALSE_ALARM = Fraction(1, 1000)
-
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 # The other rates, as shares of the way from a declared rate to 1/2 or to 0.
 _SHARES = 2 ** (-np.arange(24) / 2)

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .arrays import Integers
 from .controller import Controller, DataArray
 from .errors import InputError, LimitError
 from .progress import progress
 
 MAX_WIDTH = 1 << 22
 MAX_STATES = 1 << 26
-
-Numbers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -23,14 +22,14 @@ class Layers:
     `successors[t][i, observation]` the number of the state that follows it at time t + 1."""
 
     data: list[DataArray]
-    successors: list[Numbers]
+    successors: list[Integers]
 
     @property
     def widths(self) -> list[int]:
         return [len(layer) for layer in self.data]
 
 
-def number_rows(*columns: NDArray[Any]) -> tuple[Numbers, Numbers]:
+def number_rows(*columns: NDArray[Any]) -> tuple[Integers, Integers]:
     """Number the distinct rows in sorted order: each row's number, and a row for each number."""
     keys, bound = np.zeros(len(columns[0]), np.int64), 1
     for column in columns:
@@ -49,6 +48,16 @@ def number_rows(*columns: NDArray[Any]) -> tuple[Numbers, Numbers]:
     return (np.cumsum(firsts >= 0) - 1)[keys], firsts[firsts >= 0]
 
 
+def check_listable(
+    width: int, states: int, max_width: int = MAX_WIDTH, max_states: int = MAX_STATES
+) -> None:
+    if width > max_width or states > max_states:
+        raise LimitError(
+            f"the controller has too many states to list: the limits are {max_width:,} at one "
+            f"time and {max_states:,} in all"
+        )
+
+
 def tabulate(
     controller: Controller, max_width: int = MAX_WIDTH, max_states: int = MAX_STATES
 ) -> Layers:
@@ -64,11 +73,7 @@ def tabulate(
         ).ravel()
         numbers, firsts = number_rows(reached)
         total += len(firsts)
-        if len(firsts) > max_width or total > max_states:
-            raise LimitError(
-                f"the controller has too many states to list: the limits are {max_width:,} at one "
-                f"time and {max_states:,} in all"
-            )
+        check_listable(len(firsts), total, max_width, max_states)
         data.append(reached[firsts])
         successors.append(numbers.reshape(-1, 2))
     return Layers(data, successors)
@@ -76,7 +81,7 @@ def tabulate(
 
 def terminal_answers(
     controller: Controller, terminal: DataArray
-) -> Iterator[tuple[str | None, Numbers]]:
+) -> Iterator[tuple[str | None, Integers]]:
     """By query, a number for each terminal state: states share one if their outputs agree."""
     queries: list[str | None] = [*controller.contexts] or [None]
     for query in queries:
@@ -84,7 +89,7 @@ def terminal_answers(
         yield query, number_rows(*outputs.T)[0]
 
 
-def refine(controller: Controller, layers: Layers) -> list[Numbers]:
+def refine(controller: Controller, layers: Layers) -> list[Integers]:
     """By time, each state's class: states share one if no continuation and query part them."""
     classes = np.zeros(len(layers.data[-1]), np.int64)
     for _, answers in terminal_answers(controller, layers.data[-1]):

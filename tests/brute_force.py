@@ -1,7 +1,9 @@
 """Probabilities straight from their definitions, sharing no logic with the product."""
 
 from fractions import Fraction
+from functools import cache
 from itertools import product
+from math import comb
 
 
 def truth(parity, mechanism):
@@ -36,3 +38,13 @@ def least_widths(answers):
         widths.append(len({tuple(answers[at : at + size]) for at in range(0, len(answers), size)}))
         size //= 2
     return widths
+
+
+@cache
+def majority_error(repeats, flip=Fraction(1, 5)):
+    wrong, right = flip.numerator, flip.denominator - flip.numerator
+    ways = (
+        comb(repeats, k) * wrong**k * right ** (repeats - k)
+        for k in range(repeats // 2 + 1, repeats + 1)
+    )
+    return Fraction(sum(ways), flip.denominator**repeats)

@@ -5,14 +5,14 @@ The members of a clause are *variables*: groups of blocks, whose repeats are to 
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import NamedTuple, TypeAlias
 
 from gmpy2 import gcd, mpq, mpz
 
 from ..gf2 import Span, combine, connected_groups
-from ..risks.block_errors import Exact
-from ..risks.exact import fold_in_pairs
+from ..risks.exact import Exact, fold_in_pairs
 from ..risks.sources import Source, gather
 from ..risks.trellis import all_right
 
@@ -93,7 +93,7 @@ class Events(NamedTuple):
                 counts = Counter(map(labels.__getitem__, clause.members))
                 return parity_right(frozenset(counts.items()))
             members = (errors[member] for member in clause.members)
-            return all_right(list(map(_source, members, clause.columns)))
+            return all_right(list(map(rewired, members, clause.columns)))
 
         weights: dict[_Ratio, Exact] = defaultdict(mpq)
         for weight, clauses in self.events:
@@ -136,13 +136,11 @@ def mask(members: Iterable[int]) -> int:
 
 def find_clauses(columns: Mapping[int, Sequence[int]]) -> tuple[Clause, ...]:
     """Split one event, given each member's columns. Only their linear relations matter."""
-    span, supports = Span(), []
-    members = sorted(columns)
-    for member in members:
-        support = 0
-        for column in columns[member]:
-            support |= span.add(column)
-        supports.append(support)
+    span, members = Span(), sorted(columns)
+    first = columns[members[0]]
+    if len(first) == 1 and all(own == first for own in columns.values()):
+        return (Clause(tuple(members), ((1,),) * len(members)),)  # One parity, often a long one.
+    supports = [reduce(or_, map(span.add, columns[member])) for member in members]
     clauses = []
     for places in connected_groups(supports):
         own = Span()
@@ -151,14 +149,12 @@ def find_clauses(columns: Mapping[int, Sequence[int]]) -> tuple[Clause, ...]:
     return tuple(clauses)
 
 
-def _source(errors: Errors, columns: tuple[int, ...]) -> Source:
+def rewired(errors: Errors, columns: Sequence[int]) -> Source:
+    """As a source whose wrong decision j flips the outputs `columns[j]`."""
     if not isinstance(errors, Source):
         return Source.flipping(columns[0], [errors])
     law = gather((combine(columns, wrong), weight) for wrong, weight in errors.laws[0].items())
-    support = 0
-    for column in columns:
-        support |= column
-    return Source(support, errors.scale, [law])
+    return Source(reduce(or_, columns), errors.scale, [law])
 
 
 def _product(ratios: Iterable[_Ratio]) -> _Ratio:

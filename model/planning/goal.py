@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 
-import gmpy2
 from gmpy2 import mpq
 
 from .. import fields
 from ..errors import ExperimentError, LimitError
 from ..factors import Factors
 from ..gf2 import Span, set_bits
-from ..risks.block_errors import Exact
-from ..risks.closed_form import Wiring
-from ..risks.exact import MAX_EXACT_BITS
+from ..risks.channels import in_any_channel, rounded_in_any_channel
+from ..risks.exact import MAX_EXACT_BITS, Exact
 from ..risks.true_noise import read_weights
+from ..risks.wiring import Wiring
 from .events import Clause, Event, Events, find_clauses, mask
 
 LOSSES = ("hamming", "vector", "diagnosis", "any_diagnosis", "mechanism", "any_channel")
@@ -111,20 +110,16 @@ class Goal:
         return max(self._floor, loss) if self.loss == "diagnosis" else self._floor + loss
 
     def risk(self, loss: Exact) -> Exact:
-        each = self.of_channel(loss)
-        bits = each.denominator.bit_length() * self._channels
-        if bits > MAX_EXACT_BITS:
+        try:
+            return in_any_channel(self.of_channel(loss), self._channels)
+        except LimitError as error:
             raise LimitError(
-                f"the exact risk takes {bits:,} bits, and the limit is {MAX_EXACT_BITS:,}; plan "
-                "for any_diagnosis, which ranks schedules as any_channel does, or round the noise"
-            )
-        return 1 - (1 - each) ** self._channels
+                f"{self.loss}: {error}; plan for any_diagnosis, which ranks schedules as "
+                "any_channel does, or round the noise"
+            ) from None
 
     def rounded_risk(self, loss: Exact) -> Exact:
-        """Never above the risk, and within a relative 2^-99 of it."""
-        with gmpy2.context(precision=256):
-            rounded = -gmpy2.expm1(self._channels * gmpy2.log1p(-self.of_channel(loss)))
-            return mpq(rounded * (1 - gmpy2.exp2(-100)))
+        return rounded_in_any_channel(self.of_channel(loss), self._channels)
 
     def meets(self, loss: Exact, target: Exact) -> bool:
         rounded = self.rounded_risk(loss)

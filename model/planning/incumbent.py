@@ -3,9 +3,10 @@
 import numpy as np
 from gmpy2 import mpq
 
-from ..risks.block_errors import Exact
+from ..arrays import Floats, Integers
+from ..risks.exact import Exact
 from .knapsack import ends
-from .menus import Floats, Menu, Numbers
+from .menus import Menu
 from .objectives import Objective
 from .problem import Budget, Problem
 
@@ -28,7 +29,7 @@ class Incumbent:
     """
 
     def __init__(
-        self, problem: Problem, objective: Objective, budget: Budget, indices: Numbers
+        self, problem: Problem, objective: Objective, budget: Budget, indices: Integers
     ) -> None:
         self.problem, self._objective, self._budget = problem, objective, budget
         self.indices = indices
@@ -50,7 +51,7 @@ class Incumbent:
         self.tolerance = 1e-13 * (1000 + largest) / max(margins.min(), 1e-16)
 
     @property
-    def places(self) -> Numbers:
+    def places(self) -> Integers:
         return self.starts + self.indices
 
     @property
@@ -63,7 +64,7 @@ class Incumbent:
             self._loss = self.problem.loss(self.indices)
         return self._loss
 
-    def rebase(self, free: Numbers) -> None:
+    def rebase(self, free: Integers) -> None:
         """Measure the loss from the point where these variables have no error."""
         self._free = np.zeros(len(self.starts), bool)
         self._free[free] = True
@@ -76,16 +77,16 @@ class Incumbent:
         self.base = np.where(self._free, 0, self.errors[self.places])
         self.value = self.value_at(self.places)
 
-    def value_at(self, places: Numbers) -> float:
+    def value_at(self, places: Integers) -> float:
         return self._objective.rise(self.base, self.errors[places])
 
-    def affords(self, places: Numbers) -> bool:
+    def affords(self, places: Integers) -> bool:
         spare = self.limit - self.costs[places].sum()
         if spare < 0 or spare >= 2 * self._margin:
             return bool(spare >= 0)
         return self._budget.allows(self.problem.cost(places - self.starts))
 
-    def consider(self, places: Numbers) -> bool:
+    def consider(self, places: Integers) -> bool:
         """Adopt the choice if it is within the budget and strictly better."""
         indices = self.problem.twins.sort(places - self.starts)
         if (indices == self.indices).all() or not self.affords(places):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .menus import Floats, Numbers
+from ..arrays import Floats, Integers
 
 _TOP_UPS = 4
 
@@ -18,18 +18,18 @@ class Relaxation(NamedTuple):
 
     bound: float
     penalties: Floats
-    choice: Numbers
+    choice: Integers
     split: int
     unspent: float
 
 
-def ends(owners: Numbers) -> tuple[Numbers, Numbers]:
+def ends(owners: Integers) -> tuple[Integers, Integers]:
     """The places of each variable's first and last option."""
     changes = np.flatnonzero(owners[1:] != owners[:-1])
     return np.concatenate(([0], changes + 1)), np.concatenate((changes, [len(owners) - 1]))
 
 
-def relax(owners: Numbers, costs: Floats, values: Floats, budget: float) -> Relaxation:
+def relax(owners: Integers, costs: Floats, values: Floats, budget: float) -> Relaxation:
     """Options come by variable, cheapest first. The cheapest of all must be within the budget."""
     first, last = ends(owners)
     budget -= costs[first].sum()
@@ -57,12 +57,15 @@ def relax(owners: Numbers, costs: Floats, values: Floats, budget: float) -> Rela
     return Relaxation(least.sum() - price * budget, priced - least[owners], choice, split, unspent)
 
 
-def _rates(costs: Floats, values: Floats, sources: Numbers, goals: Numbers) -> Floats:
+def _rates(costs: Floats, values: Floats, sources: Integers, goals: Integers) -> Floats:
     return (values[sources] - values[goals]) / np.maximum(costs[goals] - costs[sources], 1e-30)
 
 
-def _lower_hulls(owners: Numbers, costs: Floats, values: Floats, last: Numbers) -> Numbers:
-    hull = np.arange(len(owners))
+def _lower_hulls(owners: Integers, costs: Floats, values: Floats, last: Integers) -> Integers:
+    # Most options of a long menu are too good or too bad for a float, and so lie on a plateau.
+    steps_down = np.append(True, (values[1:] < values[:-1]) | (owners[1:] != owners[:-1]))
+    steps_down[last] = True
+    hull = np.flatnonzero(steps_down)
     while True:
         inner = np.flatnonzero(owners[hull[:-2]] == owners[hull[2:]]) + 1
         before, at, after = hull[inner - 1], hull[inner], hull[inner + 1]

@@ -8,13 +8,10 @@ from typing import NamedTuple
 
 import gmpy2
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..progress import progress
-from ..risks.block_errors import Exact
-
-Floats = NDArray[np.float64]
-Numbers = NDArray[np.int64]
+from ..risks.exact import Exact
 
 
 class OutOfTime(Exception):

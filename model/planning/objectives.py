@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Floats
 from .events import Events
-from .menus import Floats
 from .overlap import Overlap
 
 _TINY = 1e-200

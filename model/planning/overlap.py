@@ -1,20 +1,25 @@
 """A clause of several overlapping parities, in floating point, over the trellis of the risks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-import gmpy2
 import numpy as np
-from gmpy2 import mpfr, mpz
+from gmpy2 import mpz
 
-from ..risks.sources import Law, Source, gather
-from ..risks.trellis import Trellis, advance, by_neighbours
+from ..arrays import Floats, Integers
+from ..risks.sources import Source
+from ..risks.trellis import Trellis, by_neighbours
 from .events import Clause
-from .menus import Floats
+
+_START = np.array([1.0, 0.0])
 
 
 class Overlap:
     """Its outputs are right with the chance that nothing flips, times the sum Z of the odds of
-    every set of flips that cancels. Z is an `mpfr`, whose exponent cannot overflow."""
+    every set of flips that cancels.
+
+    A layer has a weight for each state, and last a 0 for any state that it lacks. State 0 is first
+    and the heaviest, so dividing by its weight keeps the others in range.
+    """
 
     def __init__(self, clause: Clause) -> None:
         # The scale is only a label here: it carries each member through the reordering.
@@ -24,29 +29,34 @@ class Overlap:
         ]
         order = min(sources, by_neighbours(sources), key=lambda one: Trellis.through(one).work)
         self.members = np.array([int(source.scale) for source in order])
-        self._sections = [(max(laws[0]), bound) for laws, bound in Trellis.through(order).checked()]
+        self._origins = list(_origins(Trellis.through(order)))
 
     def _odds(self, errors: Floats) -> list[float]:
         own = errors[self.members]
         odds: list[float] = (own / (1 - own)).tolist()
         return odds
 
-    def _forward(self, odds: Sequence[float]) -> list[Law]:
-        states: list[Law] = [{0: mpfr(1)}]
-        for (column, bound), chance in zip(self._sections, odds, strict=True):
-            states.append(advance(states[-1], {0: 1, column: chance}, bound))
-        return states
+    def _forward(self, errors: Floats) -> tuple[list[Floats], float]:
+        """The layers, and log Z."""
+        layers, scales = [_START], []
+        for (stay, flip), odds in zip(self._origins, self._odds(errors), strict=True):
+            layer = layers[-1][stay] + odds * layers[-1][flip]
+            scales.append(layer[0])
+            layers.append(layer / layer[0])
+        return layers, float(np.log(scales).sum())
 
     def cancelled(self, low: Floats, high: Floats) -> float:
         """The rise of log Z. The difference itself is carried along, so nothing is subtracted."""
-        lows, highs = self._odds(low), self._odds(high)
-        before = self._forward(lows)
-        rise: Law = {}
-        for at, (column, bound) in enumerate(self._sections):
-            carried = advance(rise, {0: 1, column: highs[at]}, bound)
-            fresh = advance(before[at], {column: highs[at] - lows[at]}, bound)
-            rise = gather([*carried.items(), *fresh.items()])
-        return float(gmpy2.log1p(rise.get(0, 0) / before[-1][0]))
+        layer, rise = _START, np.zeros(2)
+        steps = zip(self._origins, self._odds(low), self._odds(high), strict=True)
+        for (stay, flip), lower, higher in steps:
+            flipped = layer[flip]
+            rise = rise[stay] + higher * rise[flip] + (higher - lower) * flipped
+            layer = layer[stay] + lower * flipped
+            layer, rise = layer / layer[0], rise / layer[0]
+            if rise[0] > 1e100:  # So far apart, subtracting loses nothing.
+                return self._forward(high)[1] - self._forward(low)[1]
+        return float(np.log1p(rise[0]))
 
     def slopes(self, worst: Floats) -> Floats:
         """The least slope of -log(all right) in each member's -log(1 - error), up to these errors.
@@ -54,17 +64,24 @@ class Overlap:
         The others cancel a member's flip more often as their own errors grow (Griffiths' second
         inequality), so the least slope is the one at `worst`.
         """
-        odds = self._odds(worst)
-        forward = self._forward(odds)
-        backward: Law = {0: mpfr(1)}
+        odds, layers, onward = self._odds(worst), self._forward(worst)[0], _START
         slopes = np.empty(len(odds))
         for at in reversed(range(len(odds))):
-            column, states = self._sections[at][0], forward[at]
-            kept = {state: backward.get(state, 0) for state in states}
-            flipped = {state: backward.get(state ^ column, 0) for state in states}
-            without, with_flip = (
-                sum(states[state] * ways[state] for state in states) for ways in (kept, flipped)
-            )
+            stay, flip = self._origins[at]
+            without, with_flip = layers[at][stay] @ onward, layers[at][flip] @ onward
             slopes[at] = (without - with_flip) / (without + odds[at] * with_flip)
-            backward = {state: kept[state] + odds[at] * flipped[state] for state in states}
+            earlier = np.zeros(len(layers[at]))
+            earlier[stay] = onward
+            earlier[flip] += odds[at] * onward
+            earlier[-1] = 0
+            onward = earlier / earlier[0]
         return np.maximum(slopes - 1e-15 * len(odds), 0)
+
+
+def _origins(trellis: Trellis) -> Iterator[Integers]:
+    """By section: where each next state comes from without the flip, and where with it."""
+    places = {0: 0}
+    for (law,), bound in trellis.checked():
+        states = sorted({one for flips in law for old in places if (one := old ^ flips) < bound})
+        yield np.array([[*(places.get(one ^ flips, -1) for one in states), -1] for flips in law])
+        places = {state: place for place, state in enumerate(states)}

@@ -8,22 +8,19 @@ from operator import attrgetter
 from gmpy2 import mpq
 
 from .. import fields
+from ..checked_factors import checked_factors
 from ..errors import ExperimentError, InputError, LimitError
 from ..experiment import Experiment, Number
-from ..factors import Factors
 from ..progress import progress
 from ..reference import ReferenceController
-from ..risks.block_errors import Exact
-from ..risks.exact import to_fraction
+from ..risks.exact import Exact, to_fraction
 from ..schedule import MAX_REPEATS
-from .goal import LOSSES, Goal
+from .goal import Goal
 from .menus import Deadline, Setting
 from .problem import Budget, Outcome
 from .solver import Solver, search
 from .target import TargetSearch
 from .variables import Freedom, Variables
-
-__all__ = ["LOSSES", "TIME_LIMIT", "Plan", "plan", "risk_curve"]
 
 TIME_LIMIT = 10.0
 
@@ -78,7 +75,9 @@ def plan(
     def run(chosen: _Planner, until: Deadline) -> Plan:
         if budget is not None:
             return chosen.within(budget, until)
-        return chosen.reaching(mpq(fields.probability(target, "target")), until)
+        return chosen.reaching(
+            mpq(fields.probability(target, "target", fields.MAX_RISK_DIGITS)), until
+        )
 
     if not planner.coupled:
         return run(planner, deadline)
@@ -132,7 +131,7 @@ class _Planner:
                 "plan fixed repeats, or drop channels"
             )
         self._experiment = experiment
-        factors = Factors(self._with_settings({}))
+        factors = checked_factors(self._with_settings({}))
         self._goal = Goal(factors, loss)
         variables = Variables(factors, self._goal, freedom)
         self.coupled = variables.coupled

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from ..risks.block_errors import Exact
+from ..arrays import Integers
+from ..risks.exact import Exact
 from .events import Events
-from .menus import Menu, Numbers, Option, Setting
+from .menus import Menu, Option, Setting
 from .objectives import Objective, mean_objective
 from .twins import Twins
 
@@ -75,7 +76,7 @@ class Problem:
         return Twins(self.events, self.menus)
 
     @cached_property
-    def in_parity(self) -> Numbers:
+    def in_parity(self) -> Integers:
         """1 for each variable whose error is taken on the scale of parities."""
         flags = np.full(len(self.menus), int(self.events.worst))
         for event in self.events.events:
@@ -91,12 +92,12 @@ class Problem:
         limit = budget.limit - (budget.limit - self.fewest) % self.step
         return Budget(limit if budget.allows(limit) else limit - self.step)
 
-    def options(self, choice: Numbers) -> list[Option]:
+    def options(self, choice: Integers) -> list[Option]:
         picks = list(zip(self.menus, choice.tolist(), strict=True))
         distinct = {(menu, index): menu.option(index) for menu, index in set(picks)}
         return [distinct[pick] for pick in picks]
 
-    def cost(self, choice: Numbers) -> Exact:
+    def cost(self, choice: Integers) -> Exact:
         """An index past a menu's end stands for all that it has yet to list."""
         picks = Counter(zip(self.menus, choice.tolist(), strict=True))
         return sum(
@@ -104,10 +105,10 @@ class Problem:
             for (menu, index), times in picks.items()
         )
 
-    def loss(self, choice: Numbers) -> Exact:
+    def loss(self, choice: Integers) -> Exact:
         return self.events.loss([option.error for option in self.options(choice)])
 
-    def settings(self, choice: Numbers) -> dict[int, Setting]:
+    def settings(self, choice: Integers) -> dict[int, Setting]:
         return {
             block: setting
             for variable, option in zip(self.variables, self.options(choice), strict=True)

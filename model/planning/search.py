@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Floats, Integers
 from .incumbent import Incumbent, Outgrown
 from .knapsack import Relaxation, ends, relax
-from .menus import Deadline, Floats, Numbers, OutOfTime
+from .menus import Deadline, OutOfTime
 from .objectives import Objective, Slope
 from .problem import Budget, Outcome, Problem
 
@@ -19,7 +20,7 @@ class _Node(NamedTuple):
     """A box, to be cut after the place `split`."""
 
     bound: float
-    box: Numbers
+    box: Integers
     split: int
 
 
@@ -82,11 +83,11 @@ class Search:
                 return node
             box = node.box
 
-    def _should_rebase(self, before: Numbers, after: Numbers) -> bool:
+    def _should_rebase(self, before: Integers, after: Integers) -> bool:
         logs = self._best.logs[self._best.places]
         return bool(len(after) and logs[after].max() < logs[before].max() - 1)
 
-    def _free(self, box: Numbers) -> Numbers:
+    def _free(self, box: Integers) -> Integers:
         return np.flatnonzero(np.bincount(self._best.owners[box]) > 1)
 
     def _level(self) -> None:
@@ -99,7 +100,7 @@ class Search:
         best.consider(best.starts + np.minimum(taken, best.listed - 1))
         best.consider(best.starts + taken)
 
-    def _descend(self, box: Numbers) -> None:
+    def _descend(self, box: Integers) -> None:
         """Improve the incumbent by following the loss's tangent there."""
         best = self._best
         for _ in range(_DESCENTS):
@@ -108,7 +109,7 @@ class Search:
             if not best.consider(box[relaxed.choice]):
                 return
 
-    def _relax(self, box: Numbers, slopes: list[Slope]) -> tuple[Relaxation, Floats]:
+    def _relax(self, box: Integers, slopes: list[Slope]) -> tuple[Relaxation, Floats]:
         """The relaxation, and each option's least rise over the best in the box."""
         best = self._best
         owners, errors = best.owners[box], best.errors[box]
@@ -119,7 +120,7 @@ class Search:
         values -= values[ends(owners)[1]][owners]
         return relax(owners, best.costs[box], values, best.limit), values
 
-    def _trim(self, box: Numbers) -> Numbers | None:
+    def _trim(self, box: Integers) -> Integers | None:
         """Drop options that break the twins' order or the budget. None if a variable has none."""
         best = self._best
         while True:
@@ -137,11 +138,11 @@ class Search:
                 return box
             box = box[keep]
 
-    def _start(self, corner: Numbers) -> float:
+    def _start(self, corner: Integers) -> float:
         """The value that the slopes rise from."""
         return self._best.value_at(corner)
 
-    def _narrow(self, box: Numbers) -> _Node | None:
+    def _narrow(self, box: Integers) -> _Node | None:
         """Shrink a box while that pays. None once nothing in it can beat the incumbent."""
         best = self._best
         while (trimmed := self._trim(box)) is not None:
@@ -166,7 +167,9 @@ class Search:
         return None
 
 
-def _split(relaxed: Relaxation, values: Floats, first: Numbers, last: Numbers, bend: float) -> int:
+def _split(
+    relaxed: Relaxation, values: Floats, first: Integers, last: Integers, bend: float
+) -> int:
     """Where the bound is weakest: at its fraction of a step, or where the loss bends off it."""
     if relaxed.unspent > max(bend, 0):
         return relaxed.split

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from gmpy2 import mpq
 
 from ..errors import ExperimentError, LimitError
-from ..risks.block_errors import Exact
-from ..risks.exact import decimal_text, to_fraction
+from ..risks.exact import Exact, decimal_text, to_fraction
 from .goal import Goal
 from .menus import Deadline
 from .problem import Budget, Outcome, Problem

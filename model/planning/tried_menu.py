@@ -5,7 +5,7 @@ from math import gcd
 
 from gmpy2 import mpq
 
-from ..risks.block_errors import Exact
+from ..risks.exact import Exact
 from .menus import Deadline, ListedMenu, Option, Setting
 
 Repeats = tuple[int, ...]

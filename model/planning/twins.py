@@ -5,9 +5,10 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from ..arrays import Integers
 from ..gf2 import connected_groups, set_bits, transpose
 from .events import Clause, Events, mask
-from .menus import Menu, Numbers
+from .menus import Menu
 
 
 class Twins:
@@ -25,15 +26,15 @@ class Twins:
         # Lifting each class above the next lets one running extreme serve them all.
         self._lifts = np.repeat(np.arange(len(classes), 0, -1) << 32, list(map(len, classes)))
 
-    def _restored(self, lifted: Numbers) -> Numbers:
+    def _restored(self, lifted: Integers) -> Integers:
         values = np.empty_like(lifted)
         values[self._order] = lifted - self._lifts
         return values
 
-    def sort(self, choice: Numbers) -> Numbers:
+    def sort(self, choice: Integers) -> Integers:
         return self._restored(np.sort(choice[self._order] + self._lifts)[::-1])
 
-    def narrow(self, least: Numbers, most: Numbers) -> tuple[Numbers, Numbers]:
+    def narrow(self, least: Integers, most: Integers) -> tuple[Integers, Integers]:
         raised = np.maximum.accumulate((least[self._order] + self._lifts)[::-1])[::-1]
         lowered = np.minimum.accumulate(most[self._order] + self._lifts)
         return self._restored(raised), self._restored(lowered)

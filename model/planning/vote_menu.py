@@ -8,9 +8,11 @@ import gmpy2
 import numpy as np
 from gmpy2 import mpq
 
+from ..arrays import Floats
 from ..noise import Noise
-from ..risks.block_errors import Exact, vote_errors
-from .menus import Deadline, Floats, Menu, Option, Setting
+from ..risks.block_errors import vote_errors
+from ..risks.exact import Exact
+from .menus import Deadline, Menu, Option, Setting
 
 _FIRST_OPTIONS = 32
 

@@ -9,11 +9,11 @@ from functools import cache, partial
 
 import numpy as np
 
-from ..risks.block_errors import Exact
-from ..risks.exact import product
+from ..arrays import Floats, Integers
+from ..risks.exact import Exact, product
 from .events import Events
 from .knapsack import ends
-from .menus import Floats, Menu, Numbers
+from .menus import Menu
 from .objectives import Incidence, Objective, Slope, parity_scale
 from .search import Search
 
@@ -43,13 +43,13 @@ class WorstSearch(Search):
         self._parity_error = cache(_parity_error)
         return self._worst
 
-    def _free(self, box: Numbers) -> Numbers:
+    def _free(self, box: Integers) -> Integers:
         return np.arange(len(self._problem.menus))  # A maximum has no fixed part to leave out.
 
-    def _start(self, corner: Numbers) -> float:
+    def _start(self, corner: Integers) -> float:
         return float(self._worst.weights @ self._worst.sums(self._best.errors[corner]))
 
-    def _descend(self, box: Numbers) -> None:
+    def _descend(self, box: Integers) -> None:
         """Move weight to the parities that come out worst, and keep the best bound's weights."""
         best, worst = self._best, self._worst
         if self._trim(box) is None:
@@ -65,7 +65,7 @@ class WorstSearch(Search):
             worst.weights = weights / weights.sum()
         worst.weights = max(tried, key=lambda one: one[0])[1]
 
-    def _trim(self, box: Numbers) -> Numbers | None:
+    def _trim(self, box: Integers) -> Integers | None:
         """Also drop the options that leave a parity no better than the incumbent's worst."""
         best, parities = self._best, self._worst.parities
         while (trimmed := super()._trim(box)) is not None:
@@ -94,7 +94,7 @@ class WorstSearch(Search):
             box = box[keep]
         return None
 
-    def _try_cheapest(self, box: Numbers, first: Numbers) -> None:
+    def _try_cheapest(self, box: Integers, first: Integers) -> None:
         """Also share what is left among the variables that had to rise, to spare many rounds."""
         best = self._best
         owners, costs = best.owners[box], best.costs[box]
@@ -104,7 +104,7 @@ class WorstSearch(Search):
             fits = costs - costs[first][owners] <= share * risen[owners]
             best.consider(np.maximum.reduceat(box * fits, first))
 
-    def _can_mend(self, box: Numbers, first: Numbers, last: Numbers) -> bool:
+    def _can_mend(self, box: Integers, first: Integers, last: Integers) -> bool:
         """At the cheapest corner each bad parity needs a step, which disjoint ones cannot share."""
         best = self._best
         costs, corner = best.costs[box], (box[first] - best.starts).tolist()

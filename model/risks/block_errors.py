@@ -2,15 +2,14 @@
 
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import gmpy2
 from gmpy2 import mpq, mpz
 
 from ..errors import LimitError
 from ..noise import Noise
-
-Exact: TypeAlias = mpq
+from .exact import Exact
 
 MAX_LEAD_WORK = 1 << 28
 
@@ -82,23 +81,20 @@ def _race(flip: Fraction, lead: int, cap: int | None) -> tuple[Exact, Exact]:
         return at_least(votes // 2 + 1, votes, flip), mpq(cap)
     back, forth = mpz(flip.numerator), mpz(flip.denominator - flip.numerator)
     # Mirrored paths end at opposite sides, so the odds of the sides are the same at any time.
-    loses = mpq(back**lead, back**lead + forth**lead)
-    running = behind = position = squares = mpq(0)
-    if cap is not None:
-        weights = _running_weights(back, forth, lead, cap)
-        scale = mpz(flip.denominator) ** cap
-        running = mpq(sum(weights.values()), scale)
-        halves = sum(weight * ((at < 0) + (at <= 0)) for at, weight in weights.items())
-        behind = mpq(halves, 2 * scale)
-        position = mpq(sum(weight * at for at, weight in weights.items()), scale)
-        squares = mpq(sum(weight * at * at for at, weight in weights.items()), scale)
-    ended = 1 - running
+    loses, wins = back**lead, forth**lead
+    weights = {} if cap is None else _running_weights(back, forth, lead, cap)
+    # Integers over `scale` until the end, since reducing long fractions is most of the work.
+    scale, sides = (back + forth) ** (cap or 0), loses + wins
+    ended = scale - sum(weights.values())
+    halves = sum(weight * ((at < 0) + (at <= 0)) for at, weight in weights.items())
+    error = mpq(2 * ended * loses + halves * sides, 2 * scale * sides)
     # Wald's identities give the length from where the walk stops.
     if back == forth:
-        length = ended * lead**2 + squares
-    else:
-        length = (ended * lead * (1 - 2 * loses) + position) / (1 - 2 * mpq(flip))
-    return ended * loses + behind, length
+        squares = sum(weight * at * at for at, weight in weights.items())
+        return error, mpq(ended * lead**2 + squares, scale)
+    position = sum(weight * at for at, weight in weights.items())
+    stop = ended * lead * (wins - loses) + position * sides
+    return error, mpq(stop * (back + forth), scale * sides * (forth - back))
 
 
 def _running_weights(back: mpz, forth: mpz, lead: int, steps: int) -> dict[int, mpz]:

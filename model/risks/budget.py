@@ -1,13 +1,12 @@
 """The error budget: what each block adds to a loss, and what more observations there would save."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from .. import fields
+from ..checked_factors import checked_factors, with_lengths
 from ..errors import LimitError
 from ..experiment import Experiment
-from ..factors import Factors
 from ..noise import Noise
 from ..progress import progress
 from ..schedule import Block
@@ -49,7 +48,7 @@ def error_budget(
     experiment: Experiment, loss: str | None = None, *, true_noise: NoiseValue | None = None
 ) -> ErrorBudget:
     """For `hamming`, or `any_diagnosis` without queries, unless another loss is named."""
-    factors = Factors(experiment)
+    factors = checked_factors(experiment)
     keys = [*loss_events(experiment), "mechanism"]
     key = fields.member(loss or keys[0], "loss", keys, "a loss of this experiment")
     noises = block_noises(experiment, true_noise)
@@ -82,7 +81,9 @@ def error_budget(
             if kind not in alike:
                 quiet = [*noises[:index], _NOISELESS, *noises[index + 1 :]]
                 try:
-                    gain = saving(ClosedForm(_with_block(factors, index, _longer(block)), noises))
+                    gain = saving(
+                        ClosedForm(with_lengths(factors, {index: _longer(block)}), noises)
+                    )
                 except LimitError:
                     gain = None
                 alike[kind] = BlockBudget(saving(ClosedForm(factors, quiet)), gain)
@@ -94,12 +95,3 @@ def _longer(block: Block) -> Block:
     if block.repeats:
         return replace(block, repeats=block.repeats + 2)
     return replace(block, lead=(block.lead or 0) + 1)
-
-
-def _with_block(factors: Factors, index: int, block: Block) -> Factors:
-    """A block's length changes no algebra, so the factors are copied and not found again."""
-    changed = copy(factors)
-    changed.experiment = copy(factors.experiment)
-    schedule = factors.experiment.schedule
-    changed.experiment.schedule = (*schedule[:index], block, *schedule[index + 1 :])
-    return changed

@@ -16,14 +16,13 @@ from ..factors import Factors
 from ..noise import Noise
 from ..reference import ReferenceController
 from ..schedule import Block
-from .block_errors import Exact
-from .closed_form import Wiring
-from .exact import product, weighted_sum
+from .exact import Exact, product, weighted_sum
 from .losses import Given
 from .sources import Source, gather
 from .transfer import transfer
 from .trellis import Trellis, advance
 from .true_noise import Bursts, Line, first_weights
+from .wiring import Wiring
 
 
 class _Passage(NamedTuple):
@@ -81,7 +80,7 @@ class BurstForm:
             columns, events = self._wiring.of(key)
             unread = 0
             if key == "mechanism":
-                del columns[len(self._passages)]
+                columns = {at: own for at, own in columns.items() if at < len(self._passages)}
                 unread = len(self.experiment.unknowns) - len(self._passages)
             terms = (
                 (

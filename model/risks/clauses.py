@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 from gmpy2 import mpq
 
 from ..gf2 import connected_groups, set_bits
-from .block_errors import Exact
-from .exact import product, weighted_sum
+from .exact import Exact, product, weighted_sum
 from .sources import Source
 from .trellis import all_right, by_output
 
@@ -35,9 +35,7 @@ class Clauses:
             supports = [sources[place].support & event for place in members]
             self.of_event[event] = []
             for group in connected_groups(supports):
-                outputs = 0
-                for at in group:
-                    outputs |= supports[at]
+                outputs = reduce(or_, (supports[at] for at in group))
                 self.of_event[event].append(Clause(outputs, tuple(members[at] for at in group)))
 
     @cached_property

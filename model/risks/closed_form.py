@@ -1,6 +1,6 @@
 """The factored closed form: each group errs on its own, and an output is wrong by their XOR."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -8,63 +8,17 @@ from functools import cached_property
 from gmpy2 import mpq
 
 from ..factors import Factors
-from ..gf2 import set_bits
 from ..group_decisions import check_group_size
 from ..noise import Noise
-from .block_errors import BlockErrors, Exact, lead_error, vote_errors
+from .block_errors import BlockErrors, lead_error, vote_errors
 from .clauses import Clauses
+from .exact import Exact
 from .group_errors import GroupErrors
 from .lengths import expected_length
-from .losses import Given, loss_events
+from .losses import Given
 from .sources import Source
+from .wiring import Wiring
 from .worst import worst_loss
-
-# By group, the outputs that each of its parts flips. After the groups come the unobserved unknowns.
-Columns = dict[int, list[int]]
-
-
-class Wiring:
-    """Which outputs of a loss each source can flip."""
-
-    def __init__(self, factors: Factors) -> None:
-        self.factors = factors
-        queries = factors.experiment.queries
-        responses = (one for query in queries for one in factors.responses[query])
-        self._targets = [
-            (one.selection, one.unobserved) for one in (*factors.diagnoses, *responses)
-        ]
-        self._events = loss_events(factors.experiment)
-        self._group_at = {
-            bit: place
-            for place, group in enumerate(factors.groups)
-            for bit in set_bits(group.selection)
-        }
-
-    def of(self, key: str) -> tuple[Columns, Counter[int]]:
-        """The loss's columns, and how often each mask of outputs must be right."""
-        groups = self.factors.groups
-        if key == "mechanism":  # One output a group, and one for all that is never read.
-            places = [place for place, group in enumerate(groups) if group.selection]
-            columns = {place: [1 << place] for place in [*places, len(groups)]}
-            return columns, Counter([(2 << len(groups)) - 1])
-        outputs: dict[tuple[int, int], int] = {}
-        events = Counter(
-            sum({outputs.setdefault(self._targets[at], 1 << len(outputs)) for at in event})
-            for event in self._events[key]
-        )
-        flipped: dict[tuple[int, int], int] = defaultdict(int)
-        for (selection, unobserved), output in outputs.items():
-            for place in {self._group_at[bit] for bit in set_bits(selection)}:
-                flipped[place, groups[place].parts.index(selection & groups[place].selection)] |= (
-                    output
-                )
-            for entry in set_bits(unobserved):
-                flipped[len(groups) + entry, 0] |= output
-        columns = {}
-        for (place, part), column in sorted(flipped.items()):
-            parts = len(groups[place].parts) if place < len(groups) else 1
-            columns.setdefault(place, [0] * parts)[part] = column
-        return columns, events
 
 
 class ClosedForm:
@@ -73,9 +27,12 @@ class ClosedForm:
     def __init__(self, factors: Factors, noises: Sequence[Noise]) -> None:
         self.factors, self.noises = factors, noises
         self.experiment = factors.experiment
+        self._blocks: dict[tuple[int, int], Source] = {}
         self._groups: dict[int, GroupErrors] = {}
         self._problems: dict[tuple[str, Given], tuple[list[Source], Counter[int]]] = {}
         self._means: dict[tuple[str, Given], Exact] = {}
+        self._worsts: dict[tuple[str, Given], Exact] = {}
+        self._policies = list(self.experiment.unobserved.values())
 
     @cached_property
     def wiring(self) -> Wiring:
@@ -88,7 +45,10 @@ class ClosedForm:
             return Source.flipping(columns[0], self._unread_errors(key, entry, given))
         group = self.factors.groups[place]
         if not group.dependent:
-            return Source.flipping(columns[0], self._block_errors(group.blocks[0]))
+            if (place, columns[0]) not in self._blocks:
+                errors = self._block_errors(group.blocks[0])
+                self._blocks[place, columns[0]] = Source.flipping(columns[0], errors)
+            return self._blocks[place, columns[0]]
         if place not in self._groups:
             if group.parts:
                 check_group_size(self.factors, group)
@@ -108,7 +68,7 @@ class ClosedForm:
     def _unread_errors(self, key: str, entry: int, given: Given) -> list[Exact]:
         if key == "mechanism":
             return [1 - mpq(1, 1 << len(self.experiment.unknowns) - len(self.factors.basis))]
-        if list(self.experiment.unobserved.values())[entry] == "guess":
+        if self._policies[entry] == "guess":
             return [mpq(1, 2)]
         return [mpq(given[1])] if given and given[0] == entry else [mpq(0), mpq(1)]
 
@@ -124,17 +84,27 @@ class ClosedForm:
         sources, events = self._problem(key, given)
         return Clauses([source.averaged() for source in sources], events)
 
+    def _relevant(self, key: str, given: Given) -> Given:
+        """None where the unknown's value cannot matter, so that the loss is worked out once."""
+        if given is None or key == "mechanism" or self._policies[given[0]] == "guess":
+            return None
+        return given if len(self.factors.groups) + given[0] in self.wiring.of(key)[0] else None
+
     def mean(self, key: str, given: Given = None) -> Exact:
-        given = None if key == "mechanism" else given
+        given = self._relevant(key, given)
         if (key, given) not in self._means:
             self._means[key, given] = self.clauses(key, given).loss
         return self._means[key, given]
 
     def worst(self, key: str, given: Given = None) -> Exact:
-        sources, events = self._problem(key, None if key == "mechanism" else given)
-        if all(len(source.laws) == 1 for source in sources):
-            return self.mean(key, given)
-        return worst_loss(sources, events)
+        given = self._relevant(key, given)
+        if (key, given) not in self._worsts:
+            sources, events = self._problem(key, given)
+            alike = all(len(source.laws) == 1 for source in sources)
+            self._worsts[key, given] = (
+                self.mean(key, given) if alike else worst_loss(sources, events)
+            )
+        return self._worsts[key, given]
 
     def observations(self) -> Exact:
         return expected_length(self.experiment, self.noises)

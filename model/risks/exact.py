@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from numbers import Rational
 from operator import mul
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import gmpy2
 from gmpy2 import mpfr, mpq, mpz
 
-from .block_errors import Exact
-
+Exact: TypeAlias = mpq
 Item = TypeVar("Item")
 
 MAX_EXACT_BITS = 1 << 26

@@ -16,7 +16,7 @@ from ..group_decisions import block_values, group_repeats, local_selection
 from ..group_machine import decide_group
 from ..noise import Noise
 from ..progress import progress
-from .block_errors import Exact
+from .exact import Exact
 from .sources import Source
 from .true_noise import read_weights
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..errors import LimitError
 from ..experiment import Experiment
 from ..noise import Noise
-from .block_errors import Exact, lead_length
-from .exact import weighted_sum
+from .block_errors import lead_length
+from .exact import Exact, weighted_sum
 
 MAX_QUANTILE_LENGTH = 1 << 23
 MAX_QUANTILE_WORK = 1 << 30

@@ -1,18 +1,13 @@
 """What the losses are, and the result that every exact route fills in."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
-from typing import Any, Protocol
+from typing import Any
 
-from gmpy2 import expm1, log1p, mpq
-
-from ..errors import LimitError
 from ..experiment import Experiment
-from ..progress import progress
-from .block_errors import Exact
-from .exact import MAX_EXACT_BITS, decimal_text, exact_text, log10, to_fraction
+from .exact import exact_text, log10
 
 LOSSES = ("hamming", "vector", "any_diagnosis", "mechanism")
 
@@ -80,69 +75,3 @@ class Risks:
         every = {key: getattr(self, key) for key in (*LOSSES, "any_channel")}
         every |= {f"diagnosis[{at}]": loss for at, loss in enumerate(self.diagnosis)}
         return {key: loss for key, loss in every.items() if loss or key in self.reasons}
-
-
-class Route(Protocol):
-    """A way to exact risks. A method raises `LimitError` for a loss that is out of its reach."""
-
-    experiment: Experiment
-
-    def mean(self, key: str, given: Given = None) -> Exact: ...
-
-    def worst(self, key: str, given: Given = None) -> Exact: ...
-
-    def observations(self) -> Exact: ...
-
-
-def collect(route: Route) -> Risks:
-    experiment = route.experiment
-    keys = [*loss_events(experiment), "mechanism"]
-    observations = to_fraction(route.observations())
-
-    def risks(given: Given) -> Risks:
-        reasons: dict[str, str] = {}
-
-        def attempt(key: str, figure: Callable[[str, Given], Exact]) -> Fraction | None:
-            try:
-                return to_fraction(figure(key, given))
-            except LimitError as error:
-                reasons[key] = str(error)
-                return None
-
-        def loss(key: str, mean: Callable[..., Exact], worst: Callable[..., Exact]) -> Loss | None:
-            exact = attempt(key, mean)
-            return None if exact is None else Loss(exact, attempt(key, worst))
-
-        found = {key: loss(key, route.mean, route.worst) for key in progress(keys, "losses")}
-        any_channel = None
-        if experiment.channels > 1 and experiment.diagnoses:
-            mean, worst = (_in_any(experiment.channels, one) for one in (route.mean, route.worst))
-            any_channel = loss("any_channel", mean, worst)
-        return Risks(
-            **{key: found.get(key) for key in LOSSES},  # type: ignore[arg-type]
-            diagnosis=tuple(found[f"diagnosis[{at}]"] for at in range(len(experiment.diagnoses))),
-            any_channel=any_channel,
-            observations=observations,
-            reasons=reasons,
-        )
-
-    by_value = {
-        name: (risks((entry, 0)), risks((entry, 1)))
-        for entry, name in enumerate(experiment.unobserved)
-    }
-    return replace(risks(None), unobserved=by_value)
-
-
-def _in_any(channels: int, figure: Callable[[str, Given], Exact]) -> Callable[..., Exact]:
-    def in_any(_: str, given: Given) -> Exact:
-        each = figure("any_diagnosis", given)
-        bits = each.denominator.bit_length() * channels
-        if bits > MAX_EXACT_BITS:
-            rounded = to_fraction(mpq(-expm1(channels * log1p(-each))))
-            raise LimitError(
-                f"it is {decimal_text(rounded)}, but as a fraction it takes {bits:,} bits, "
-                f"and the limit is {MAX_EXACT_BITS:,}"
-            )
-        return 1 - (1 - each) ** channels
-
-    return in_any

@@ -19,8 +19,8 @@ from ..factors import Factors
 from ..gf2 import Span, from_matrix, transpose
 from ..noise import Noise
 from ..progress import progress
-from .block_errors import Exact
 from .closed_form import ClosedForm
+from .exact import Exact
 from .losses import Event, Given, loss_events
 from .transfer import Transfer, chain, check_push_size, transfer
 from .true_noise import Bursts, Line, first_weights

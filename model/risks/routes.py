@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import fields
+from ..checked_factors import checked_factors
 from ..controller import Controller
 from ..errors import InputError, LimitError
 from ..experiment import Experiment, Number
-from ..factors import Factors
-from ..group_decisions import check_group_size
 from ..noise import Noise
 from ..reference import ReferenceController
 from .burst_form import BurstForm, has_burst_form, is_even_handed
 from .closed_form import ClosedForm
+from .collection import Route, collect
 from .exact import MAX_EXACT_BITS
 from .fitting import fit_experiment
 from .lengths import length_quantile
-from .losses import Risks, Route, collect
+from .losses import Risks
 from .push import Push
 from .true_noise import Bursts, Line, NoiseValue, block_noises
 
@@ -60,10 +60,7 @@ def risk(
 
 
 def _own_route(experiment: Experiment, noises: Sequence[Noise], bursts: Bursts | None) -> Route:
-    factors = Factors(experiment)
-    for group in factors.groups:  # Past this size there is no controller to judge.
-        if group.dependent and group.parts:
-            check_group_size(factors, group)
+    factors = checked_factors(experiment)
     if bursts is None:
         return ClosedForm(factors, noises)
     large = len(factors.basis) > _PUSHED_RANK

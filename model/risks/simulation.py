@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import fields
-from ..batch import Integers, replay
+from ..arrays import Integers
+from ..batch import replay
 from ..controller import Controller
 from ..errors import InputError, LimitError
 from ..experiment import Experiment

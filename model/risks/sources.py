@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import gmpy2
 from gmpy2 import mpz
 
-from .block_errors import Exact
-from .exact import fold_in_pairs
+from .exact import Exact, fold_in_pairs
 
 # By the mask of outputs that are flipped, an integer weight.
 Law = dict[int, Any]

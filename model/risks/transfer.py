@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from ..controller import Controller, DataArray, State
 from ..errors import LimitError
+from ..progress import progress
 from ..schedule import Block
+from .absorption import LENGTH, MAX_RACE_STATES, absorb, explore
 from .true_noise import Line
 
 MAX_PUSH_WIDTH = 1 << 22
 MAX_PUSH_WORK = 1 << 28
-MAX_RACE_STATES = 1 << 19
 
 
 class Transfer(NamedTuple):
@@ -60,7 +61,7 @@ def transfer(
     states = line.weights.shape[-1]
     origins = np.arange(len(data))
     weights = np.broadcast_to(np.eye(states, dtype=object), (len(data), 2, states, states))
-    for seen in range(repeats):
+    for seen in progress(range(repeats), "observations"):
         check_push_size(weights.size, repeats, seen * line.scale.bit_length())
         data = np.concatenate([controller.step_many(clock + seen, data, bit) for bit in (0, 1)])
         origins = np.concatenate([origins, origins])
@@ -77,23 +78,18 @@ def transfer(
     return Transfer(origins, data, weights, line.scale**repeats)
 
 
-# A controller's state with a hidden state of the noise. The others are a start and a tally.
-_Node = tuple[State, int] | int | str
-_LENGTH = "length"
-
-
 def _race(controller: Controller, clock: int, data: DataArray, end: int, line: Line) -> Transfer:
-    """A block that ends early: an absorbing Markov chain, solved by removing state after state."""
+    """A block that ends early."""
     states = line.weights.shape[-1]
     ways: dict[tuple[int, int], NDArray[Any]] = defaultdict(
         lambda: np.full((2, states, states), mpq(0), object)
     )
     lengths = np.zeros((len(data), 2, states), object)
     for origin, start in enumerate(data.tolist()):
-        moves = _explore(controller, State(clock, start), end, MAX_RACE_STATES // len(data))
+        moves = explore(controller, State(clock, start), end, MAX_RACE_STATES // len(data))
         for value in (0, 1):
-            for state, ends in enumerate(_absorb(moves, line.weights[value] * mpq(1, line.scale))):
-                lengths[origin, value, state] = ends.pop(_LENGTH)
+            for state, ends in enumerate(absorb(moves, line.weights[value] * mpq(1, line.scale))):
+                lengths[origin, value, state] = ends.pop(LENGTH)
                 for (reached, next_state), chance in ends.items():
                     ways[origin, reached.data][value, state, next_state] = chance
     chances = np.array(list(ways.values()))
@@ -102,50 +98,3 @@ def _race(controller: Controller, clock: int, data: DataArray, end: int, line: L
     origins, reached = zip(*ways, strict=True)
     dtype = object if max(reached) >> 62 else np.int64
     return Transfer(np.array(origins), np.array(reached, dtype), weights, scale, lengths)
-
-
-def _explore(controller: Controller, start: State, end: int, most: int) -> dict[State, list[State]]:
-    """The block's states, breadth first, each with its successors."""
-    moves: dict[State, list[State]] = {}
-    queue = [start]
-    for state in queue:
-        if state not in moves and state.clock < end:
-            moves[state] = [controller.step(state, bit) for bit in (0, 1)]
-            queue += moves[state]
-            if len(moves) > most:
-                raise LimitError(
-                    f"a block that ends early has more than the limit of {MAX_RACE_STATES:,} "
-                    "states to push probability through; simulate it instead"
-                )
-    return moves
-
-
-def _absorb(moves: dict[State, list[State]], chances: NDArray[Any]) -> list[dict[Any, Any]]:
-    """From the first state, by hidden state: the chance of each end, and the expected length."""
-    states = range(chances.shape[-1])
-    edges: dict[_Node, dict[_Node, Any]] = {
-        state: {(next(iter(moves)), state): 1} for state in states
-    }
-    for node, successors in moves.items():
-        for state in states:
-            out = edges[node, state] = {_LENGTH: 1}
-            for (bit, next_state), chance in np.ndenumerate(chances[:, state]):
-                if chance:
-                    target: _Node = (successors[bit], next_state)
-                    out[target] = out.get(target, 0) + chance
-    into: dict[_Node, set[_Node]] = defaultdict(set)
-    for source, out in edges.items():
-        for target in out:
-            into[target].add(source)
-    for inner in list(edges)[len(states) :]:
-        out = edges.pop(inner)
-        leaves = 1 - out.pop(inner, 0)
-        for source in into.pop(inner, ()):
-            if source in edges:
-                if not leaves:
-                    raise LimitError("under this noise a block without a cap may never end")
-                through = edges[source].pop(inner) / mpq(leaves)
-                for target, chance in out.items():
-                    edges[source][target] = edges[source].get(target, 0) + through * chance
-                    into[target].add(source)
-    return list(edges.values())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from math import lcm
 from typing import Any, NamedTuple
 
@@ -60,6 +61,7 @@ def block_noises(experiment: Experiment, true_noise: NoiseValue | None) -> list[
     return [actual or block.noise for block in experiment.schedule]
 
 
+@lru_cache(maxsize=4096)
 def read_weights(noise: Noise) -> tuple[NDArray[Any], int]:
     """Integer weights by true value and observation, and the scale that makes them chances."""
     return _scaled(noise.zero_to_one, noise.one_to_zero)

@@ -16,9 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .block_errors import Exact
 from .clauses import Clause, Clauses
-from .exact import product, weighted_sum
+from .exact import Exact, product, weighted_sum
 from .sources import Source, in_series
 from .trellis import MAX_SEARCH_WORK, search_limit
 

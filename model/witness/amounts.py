@@ -1,28 +1,22 @@
 """Costs, budgets and utilities: read exactly, then scaled to whole numbers for the searches."""
 
 import math
-import re
 from collections.abc import Sequence
 from fractions import Fraction
 
+from .. import fields
 from ..errors import InputError
 
 Amount = int | float | str | Fraction
 
-# Fraction would spend minutes expanding 1e999999999.
-_HUGE_EXPONENT = re.compile(r"[eE][-+]?0*[1-9][\d_]{5}")
+_DIGITS = 400  # Enough for any float.
 
 
 def exact(amount: Amount, what: str) -> Fraction:
     """The number as it is written: 0.1 is one tenth."""
     if type(amount) is int or isinstance(amount, Fraction):
         return Fraction(amount)
-    if _HUGE_EXPONENT.search(str(amount)):
-        raise InputError(f"{what} is {amount!r}; its exponent may have at most five digits")
-    try:
-        return Fraction(str(amount))
-    except (ValueError, ZeroDivisionError):
-        raise InputError(f"{what} is {amount!r}; write a number such as 2, 0.5 or 1/3") from None
+    return fields.exact_number(amount, what, _DIGITS)
 
 
 def exact_cost(amount: Amount, what: str) -> Fraction:

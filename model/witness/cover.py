@@ -1,24 +1,18 @@
 """The cheapest set of queries that covers every item: weighted set cover."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..errors import InputError, LimitError
 from .amounts import Amount, exact_cost, whole_multiples
-from .solver import DEFAULT_TIME_LIMIT, Selection, check_time_limit, improve, total
+from .cover_search import Matrix, select_cover
+from .solver import DEFAULT_TIME_LIMIT, check_time_limit, total
 
 MAX_COVER_CELLS = 1 << 28
-_MAX_SOLVER_ENTRIES = 5_000_000
-_DOMINANCE_WORDS = 30_000_000
-_SEARCH_STEPS = 300_000
-_SEARCH_DEPTH = 200
-
-Matrix = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -71,133 +65,3 @@ def _read_matrix(covers: ArrayLike) -> Matrix:
     if matrix.ndim != 2 or (matrix.dtype != bool and not np.isin(matrix, (0, 1)).all()):
         raise InputError(complaint)
     return matrix.astype(bool, copy=False)
-
-
-def select_cover(matrix: Matrix, weights: Sequence[int], seconds: float) -> Selection:
-    """The cheapest cover of a matrix in which every item has a query."""
-    if not matrix.size:
-        return Selection([], 0)
-    queries, core = _without_dominated(matrix, weights)
-    core_weights = [weights[query] for query in queries]
-
-    def constrain(model: Any, picks: list[Any]) -> None:
-        for item in core.T:
-            model.add_bool_or([picks[query] for query in np.flatnonzero(item).tolist()])
-
-    best = _search(core, core_weights, _greedy(core, core_weights))
-    if np.count_nonzero(core) <= _MAX_SOLVER_ENTRIES:
-        best = improve(best, core_weights, constrain, seconds)
-    chosen = _without_redundant(core, core_weights, best.chosen)
-    return Selection(sorted(queries[query] for query in chosen), best.bound)
-
-
-def _without_dominated(matrix: Matrix, weights: Sequence[int]) -> tuple[list[int], Matrix]:
-    """Drop items that another implies, and queries that one no dearer outdoes.
-
-    The items left are in order of how few queries cover them.
-    """
-    queries = list(range(len(matrix)))
-    while True:
-        size = matrix.size
-        order = np.argsort(matrix.sum(axis=0), kind="stable").tolist()
-        matrix = matrix[:, _without_supersets(matrix.T, order)]
-        reach = matrix.sum(axis=1).tolist()
-        order = sorted(range(len(queries)), key=lambda row: (weights[queries[row]], -reach[row]))
-        kept = _without_supersets(~matrix, order)
-        matrix, queries = matrix[kept], [queries[row] for row in kept]
-        if matrix.size > 0.9 * size:
-            return queries, matrix
-
-
-def _without_supersets(sets: Matrix, order: list[int]) -> list[int]:
-    """The rows, in that order, that contain no earlier one, as far as a bounded effort shows."""
-    packed = np.packbits(sets, axis=1)
-    words = np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))))
-    rows, left = words.view(np.uint64)[order], np.array(order)
-    kept, effort = [], 0
-    while len(left) and effort < _DOMINANCE_WORDS:
-        effort += rows.size
-        kept.append(int(left[0]))
-        lacks_something = (rows[0] & ~rows).any(axis=1)
-        rows, left = rows[lacks_something], left[lacks_something]
-    return [*kept, *left.tolist()]
-
-
-def greedy_order(weights: Sequence[int]) -> Callable[[NDArray[np.integer]], NDArray[np.intp]]:
-    """A function from each query's gain to the queries, the most gain for its weight first."""
-    dearest = max(weights) or 1  # Exact weights can be too large for a float; their ratios are not.
-    prices = np.array([weight / dearest for weight in weights])
-    return lambda gains: np.argsort(
-        np.where(gains > 0, prices / np.maximum(gains, 1), np.inf), kind="stable"
-    )
-
-
-def _greedy(matrix: Matrix, weights: Sequence[int]) -> list[int]:
-    by_value = greedy_order(weights)
-    gains, is_open = matrix.sum(axis=1), np.ones(matrix.shape[1], bool)
-    chosen = []
-    while is_open.any():
-        query = int(by_value(gains)[0])
-        chosen.append(query)
-        gains -= matrix[:, matrix[query] & is_open].sum(axis=1)
-        is_open &= ~matrix[query]
-    return _without_redundant(matrix, weights, chosen)
-
-
-def _without_redundant(matrix: Matrix, weights: Sequence[int], chosen: list[int]) -> list[int]:
-    times_covered = matrix[chosen].sum(axis=0)
-    needed = []
-    for query in sorted(chosen, key=lambda query: -weights[query]):
-        if (times_covered[matrix[query]] > 1).all():
-            times_covered -= matrix[query]
-        else:
-            needed.append(query)
-    return needed
-
-
-def _bit_sets(matrix: Matrix) -> list[int]:
-    packed = np.packbits(matrix, axis=1, bitorder="little")
-    return [int.from_bytes(row.tobytes(), "little") for row in packed]
-
-
-def _search(matrix: Matrix, weights: Sequence[int], start: list[int]) -> Selection:
-    """Branch and bound for a fixed number of steps. The queries come cheapest first."""
-    items_of, queries_of = _bit_sets(matrix), _bit_sets(matrix.T)
-    best, best_weight, steps = start, total(weights, start), 0
-
-    def floor(items: list[int], allowed: int) -> int:
-        """Items that share no query are each paid for separately."""
-        used = weight = 0
-        for item in items:
-            options = queries_of[item] & allowed
-            if not options:
-                return best_weight
-            if not options & used:
-                used |= options
-                weight += weights[(options & -options).bit_length() - 1]
-        return weight
-
-    def exhaust(items: list[int], allowed: int, chosen: list[int], weight: int) -> bool:
-        nonlocal best, best_weight, steps
-        if weight + floor(items, allowed) >= best_weight:
-            return True
-        if not items:
-            best, best_weight = chosen, weight
-            return True
-        options = min((queries_of[item] & allowed for item in items), key=int.bit_count)
-        while options:
-            query = (options & -options).bit_length() - 1
-            if weight + weights[query] >= best_weight:
-                break
-            steps += len(items) + 5
-            if steps > _SEARCH_STEPS or len(chosen) > _SEARCH_DEPTH:
-                return False
-            options, allowed = options ^ 1 << query, allowed ^ 1 << query
-            rest = [item for item in items if not items_of[query] >> item & 1]
-            if not exhaust(rest, allowed, [*chosen, query], weight + weights[query]):
-                return False
-        return True
-
-    all_items, all_queries = list(range(matrix.shape[1])), (1 << len(matrix)) - 1
-    finished = exhaust(all_items, all_queries, [], 0)
-    return Selection(best, best_weight if finished else floor(all_items, all_queries))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..progress import progress
 from .choice import Objective
-from .cover import greedy_order, select_cover
+from .cover_search import greedy_order, select_cover
 from .solver import DEFAULT_TIME_LIMIT, check_time_limit, seconds_until, total
 from .table import Candidate, Indices, OutcomeTable, Query, class_sizes, first_alike
 

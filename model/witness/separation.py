@@ -12,7 +12,6 @@ from ..experiment import Experiment, Number
 from ..gf2 import dot
 from ..noise import Noise
 from ..progress import progress
-from .amounts import exact
 from .choice import Objective
 from .probes import PricedProbe, all_probes, block_rows, noise_of
 
@@ -101,7 +100,7 @@ def fewest_repeats(noise: Number | Noise, error: Number) -> Vote:
 
 
 def _read_budget(error: Number) -> Fraction:
-    budget = exact(error, "the error budget")
+    budget = fields.exact_number(error, "the error budget", fields.MAX_RISK_DIGITS)
     if not 0 < budget < 1:
         raise InputError(f"the error budget is {fields.show(error)}; it must lie between 0 and 1")
     return budget

@@ -7,7 +7,9 @@ falls into parts that share no circuit, and only those parts need a search.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate
+from operator import or_
 from typing import NamedTuple
 
 from ..gf2 import Span, connected_groups, set_bits
@@ -43,10 +45,7 @@ def _coordinates(rows: Iterable[Row]) -> tuple[Span, list[Row], list[int]]:
 
 
 def support(vectors: Iterable[int]) -> int:
-    union = 0
-    for vector in vectors:
-        union |= vector
-    return union
+    return reduce(or_, vectors, 0)
 
 
 def needed(rows: Iterable[Row], targets: Sequence[int]) -> list[int]:

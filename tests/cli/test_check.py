@@ -1,9 +1,9 @@
 """`tallygate check`, as a user runs it."""
 
-import json
 import sys
 
 import pytest
+from command_line import run_verb
 from experiments import EXAMPLES, example
 
 from tallygate.cli.main import main
@@ -16,9 +16,7 @@ def check(tmp_path, capsys, monkeypatch):
 
     def check(experiment, *flags):
         experiment.save(tmp_path / "my file.toml")
-        status = main(["check", str(tmp_path / "my file.toml"), *flags])
-        out, err = capsys.readouterr()
-        return status, json.loads(out) if "--json" in flags else out + err
+        return run_verb(capsys, "check", tmp_path / "my file.toml", *flags)
 
     return check
 

@@ -1,27 +1,22 @@
 """`tallygate memory`, as a user runs it."""
 
-import json
+from functools import partial
 
 import pytest
+from command_line import run_verb
 from experiments import EXAMPLES
 from parity_experiments import each, parity_experiment
 
 from tallygate.cli import memory as verb
-from tallygate.cli.main import main
 from tallygate.cli.memory_report import states_text, width_plot
+from tallygate.model import ReferenceController
 from tallygate.model.widths import memory
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-
-    def run(*words):
-        status = main(["memory", *map(str, words)])
-        out, err = capsys.readouterr()
-        return status, json.loads(out) if "--json" in words and out else out + err
-
-    return run
+    return partial(run_verb, capsys, "memory")
 
 
 def test_the_papers_json(run):
@@ -71,3 +66,10 @@ def test_the_plot(run, tmp_path):
 def test_huge_counts_stay_readable():
     texts = [states_text(one) for one in (384, 1 << 128, 3 << 127, 3**100)]
     assert texts == ["384", "2^128", "3 x 2^127", "about 2^158.50"]
+
+
+def test_a_refinement_past_the_limits_is_refused_before_any_state_is_listed(run, monkeypatch):
+    monkeypatch.delattr(ReferenceController, "step_many")
+    status, text = run("-n", 3000, "--refine")
+    assert status == 2
+    assert "too many states to list" in text

@@ -1,13 +1,12 @@
 """`tallygate plan`, as a user runs it."""
 
-import json
 import shutil
 from fractions import Fraction
 
 import pytest
+from command_line import run_verb
 from experiments import EXAMPLES
 
-from tallygate.cli.main import main
 from tallygate.cli.plan_report import risk_plot
 from tallygate.model import paper_experiment
 from tallygate.model.planning import risk_curve
@@ -16,13 +15,7 @@ from tallygate.model.planning import risk_curve
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-
-    def run(*words, verb="plan"):
-        status = main([verb, *map(str, words)])
-        out, err = capsys.readouterr()
-        return status, json.loads(out) if "--json" in words and out else out + err
-
-    return run
+    return lambda *words, verb="plan": run_verb(capsys, verb, *words)
 
 
 def test_blocks_that_the_loss_does_not_use_get_one_observation(run):
@@ -89,3 +82,9 @@ def test_the_risk_plot(run, tmp_path):
 def test_bad_input_exits_with_2(run, words, cause):
     status, text = run(*words)
     assert (status, cause in text) == (2, True)
+
+
+def test_a_missing_goal_names_the_file(run):
+    status, text = run(EXAMPLES / "early_stopping.toml")
+    assert status == 2
+    assert "early_stopping.toml: the experiment has no fixed length" in text

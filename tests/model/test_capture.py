@@ -1,10 +1,11 @@
 import random
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from experiments import random_experiment
 
-from tallygate.model import ReferenceController, TallygateError
+from tallygate.model import ReferenceController, TallygateError, batch, run
 from tallygate.model.capture import Capture
 from tallygate.model.errors import InputError, LimitError
 
@@ -126,3 +127,13 @@ def test_any_bytes_give_bits_or_our_error(load):
             assert len(capture.observations) == len(capture.lines) == len(capture.lengths)
             loaded += 1
     assert 100 < loaded < 1900
+
+
+def test_many_rows_that_end_early_are_decided_as_each_is_alone(monkeypatch):
+    monkeypatch.setattr(batch, "_ROWS_IN_CACHE", 7)
+    for seed in range(12):
+        controller = ReferenceController(random_experiment(seed, lead=True))
+        rows = np.random.default_rng(seed).integers(2, size=(30, controller.shape.length or 200))
+        _, diagnoses, ends = batch.replay(controller, np.asfortranarray(rows))
+        for row, diagnosis, end in zip(rows.tolist(), diagnoses, ends[:, -1], strict=True):
+            assert controller.readout(run(controller, row[:end])).diagnosis == tuple(diagnosis)

@@ -2,13 +2,13 @@
 
 import random
 from fractions import Fraction
-from functools import cache
 from itertools import product
-from math import comb, exp, prod
+from math import exp, prod
 
 import gmpy2
 import numpy as np
 import pytest
+from brute_force import majority_error
 from experiments import example
 from parity_experiments import each, parity_experiment
 
@@ -19,16 +19,6 @@ from tallygate.model.planning import compare_allocations, plan, risk_curve, solv
 from tallygate.model.planning.vote_menu import log_errors
 from tallygate.model.risks import risk
 from tallygate.model.risks.block_errors import vote_errors
-
-
-@cache
-def majority_error(repeats, flip=Fraction(1, 5)):
-    wrong, right = flip.numerator, flip.denominator - flip.numerator
-    ways = (
-        comb(repeats, k) * wrong**k * right ** (repeats - k)
-        for k in range(repeats // 2 + 1, repeats + 1)
-    )
-    return Fraction(sum(ways), flip.denominator**repeats)
 
 
 def walk(flip, lead, cap):

@@ -1,9 +1,9 @@
 """The figures of "Finite Noisy Audits with Learned Baselines", and those of the examples."""
 
 from fractions import Fraction
-from math import comb
 
 import pytest
+from brute_force import majority_error
 from experiments import example
 
 from tallygate.model import ReferenceController, paper_experiment
@@ -14,11 +14,6 @@ from tallygate.model.risks.exact import decimal_text, exact_text
 @pytest.fixture(params=["closed form", "push"])
 def route(request):
     return lambda one: risk(one, ReferenceController(one) if request.param == "push" else None)
-
-
-def majority_error(votes, flip=Fraction(1, 5)):
-    wrong = range(votes // 2 + 1, votes + 1)
-    return sum(comb(votes, k) * flip**k * (1 - flip) ** (votes - k) for k in wrong)
 
 
 def test_the_five_risks_are_the_same_for_all_mechanisms(route):

@@ -6,15 +6,16 @@ from fractions import Fraction
 
 import pytest
 from experiments import example, random_experiment
+from parity_experiments import each, parity_experiment
 from risk_by_enumeration import best_guess_errors, chances, least_error, losses_by_mechanism
 
-from tallygate.model import Experiment, ReferenceController, paper_experiment
+from tallygate.model import ReferenceController, paper_experiment
 from tallygate.model.errors import InputError, LimitError
 from tallygate.model.factors import Factors
 from tallygate.model.noise import Noise
 from tallygate.model.risks import Bursts, risk, simulate
 from tallygate.model.risks.burst_form import BurstForm
-from tallygate.model.risks.losses import collect
+from tallygate.model.risks.collection import collect
 from tallygate.rom import RomImage
 
 KINDS = [
@@ -224,17 +225,8 @@ def test_a_controller_of_another_shape_is_refused():
         risk(paper_experiment(), ReferenceController(example("xor_chain")))
 
 
-def many(size, diagnoses, noise, repeats=1):
-    names = [f"u{index}" for index in range(size)]
-    return Experiment(
-        name="many",
-        unknowns=names,
-        ports=names,
-        system={"0": names},
-        noise=noise,
-        schedule=[{"port": name, "repeats": repeats} for name in names],
-        diagnoses=[" ^ ".join(names[index] for index in one) for one in diagnoses],
-    )
+def many(size, diagnoses, noise):
+    return parity_experiment(each(size), diagnoses, noises=[noise])
 
 
 def test_the_worst_of_a_long_xor_has_one_negative_bias():

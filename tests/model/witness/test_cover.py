@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from tallygate.model.errors import InputError, ToolError
-from tallygate.model.witness import cheapest_cover, cover
+from tallygate.model.errors import InputError, LimitError, ToolError
+from tallygate.model.witness import cheapest_cover, cover_search
 
 
 def brute_force(matrix, costs):
@@ -34,7 +34,7 @@ def affine_lines(dimension):
 @pytest.mark.parametrize("solver_only", [False, True])
 def test_random_covers_match_brute_force(solver_only, monkeypatch):
     if solver_only:
-        monkeypatch.setattr(cover, "_SEARCH_STEPS", 0)
+        monkeypatch.setattr(cover_search, "_SEARCH_STEPS", 0)
     for seed in range(60):
         chance = random.Random(seed)
         matrix = np.random.default_rng(seed).random((chance.randint(1, 9), 14)) < 0.35
@@ -64,7 +64,7 @@ def test_only_a_hard_cover_needs_the_solver(monkeypatch):
 
 
 def test_costs_too_fine_for_the_solver_keep_a_true_bound(monkeypatch):
-    monkeypatch.setattr(cover, "_SEARCH_STEPS", 0)
+    monkeypatch.setattr(cover_search, "_SEARCH_STEPS", 0)
     matrix = affine_lines(2)
     costs = [1 + Fraction(point, 10**30) for point in range(9)]
     found = cheapest_cover(matrix, costs)
@@ -83,11 +83,15 @@ def test_nothing_to_cover():
         (([[1, 2]],), "true or false"),
         (([[1]], [1, 2]), "2 costs for 1 queries"),
         (([[1]], [-1]), "0 or more"),
-        (([[1]], [float("nan")]), "write a number"),
-        (([[1]], ["1e999999999"]), "exponent"),
+        (([[1]], [float("nan")]), "not a number"),
         (([[1]], [1], float("nan")), "time limit"),
     ],
 )
 def test_bad_covers_are_refused(arguments, complaint):
     with pytest.raises(InputError, match=complaint):
         cheapest_cover(*arguments)
+
+
+def test_a_huge_exponent_is_refused_and_not_worked_out():
+    with pytest.raises(LimitError, match="400 digits"):
+        cheapest_cover([[1]], ["1e999999999"])

@@ -192,7 +192,7 @@ def test_choosers_are_compared_at_equal_budgets():
         (lambda: OutcomeTable("ab", "q", [[[0], [1]]]), "unhashable"),
         (lambda: OutcomeTable("ab", "q", np.array([[0, np.nan]])), "NaN"),
         (lambda: OutcomeTable("ab", "q", [[0, 1]], [-1]), "cost of query 'q' is -1"),
-        (lambda: OutcomeTable("ab", "q", [[0, 1]], [math.inf]), "write a number"),
+        (lambda: OutcomeTable("ab", "q", [[0, 1]], [math.inf]), "not a number"),
         (lambda: best_query(bits_table(), "1/2"), "cheapest query costs 1"),
         (lambda: best_query(bits_table(), objective="fun"), "choose one of"),
         (lambda: best_query(bits_table(), objective="value"), "needs a table of decisions"),

@@ -225,3 +225,7 @@ def test_bad_pairs_and_budgets_are_refused():
             fewest_repeats("1/5", budget)
     with pytest.raises(LimitError, match="allow a larger error"):
         fewest_repeats("0.4999", "1e-9")
+
+
+def test_an_error_budget_is_written_like_any_other_chance():
+    assert fewest_repeats("1/5", "10.4%").repeats == 3

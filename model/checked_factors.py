@@ -1,0 +1,29 @@
+"""An experiment's factors for a calculator that builds no controller, but judges one."""
+
+from collections.abc import Mapping
+from copy import copy
+
+from .experiment import Experiment
+from .factors import Factors
+from .group_decisions import check_group_size
+from .schedule import Block
+
+
+def checked_factors(experiment: Experiment) -> Factors:
+    """Refuses whatever the reference controller would."""
+    factors = Factors(experiment)
+    for group in factors.groups:
+        if group.dependent and group.parts:
+            check_group_size(factors, group)
+    return factors
+
+
+def with_lengths(factors: Factors, blocks: Mapping[int, Block]) -> Factors:
+    """With some blocks longer or shorter. That changes no algebra, so it is not done again."""
+    schedule = list(factors.experiment.schedule)
+    for index, block in blocks.items():
+        schedule[index] = block
+    changed = copy(factors)
+    changed.experiment = copy(factors.experiment)
+    changed.experiment.schedule = tuple(schedule)
+    return changed
