@@ -14,7 +14,7 @@ from ..model.files import read_text
 from ..model.reference import ReferenceController
 from ..sim.equivalence import Simulation, simulate, simulate_transcripts
 from ..sim.plan import EXHAUSTIVE_CYCLES, SAMPLE_CYCLES
-from ..sim.runner import CompileError
+from ..sim.runner import CompileError, StoppedError
 from .core_arguments import add_core_arguments, core_options
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .output import add_json_argument, add_output_argument, print_json
@@ -58,6 +58,10 @@ def run(arguments: argparse.Namespace) -> int:
             f"{arguments.verilog}: it must hold a module {module} (see --name) with this "
             f"experiment's ports; {error}"
         ) from None
+    except StoppedError as error:
+        if arguments.verilog is None:
+            raise
+        raise InputError(f"{arguments.verilog}: {error}") from None
     if arguments.json:
         print_json({"passed": result.passed, **asdict(result), "waves": waves and str(waves)})
     else:

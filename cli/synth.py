@@ -3,6 +3,7 @@
 import argparse
 from dataclasses import asdict
 
+from ..hdl.fitting import fitting_target
 from ..hdl.synthesis import SEEDS, TARGETS, synthesize
 from ..hdl.verilog import verilog_files
 from ..model.files import write_files
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     experiment, options = load_experiment(arguments), core_options(arguments)
-    target = arguments.target or ("ecp5" if options.core == "rom" else "ice40")
+    target = fitting_target(experiment, options, arguments.target)
     module = options.module_name(experiment)
     files = verilog_files(experiment, options, experiment_words(arguments))
     result = synthesize(files[f"{module}.v"], module, target, files=files, seeds=arguments.seeds)

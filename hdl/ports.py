@@ -8,6 +8,7 @@ from amaranth.lib import wiring
 
 from ..model.gf2 import bits_for
 from ..model.reference import ReferenceController
+from ..rom.tables import context_number as context_number
 from .gates import any_of
 from .lookup import lookup
 from .options import CoreOptions
@@ -126,10 +127,6 @@ def core_signature(controller: ReferenceController) -> wiring.Signature:
 def port_of(core: wiring.Component, name: str) -> Value:
     """The port, or a value without bits if the core has none. Assigning to that does nothing."""
     return getattr(core, name) if name in core.signature.members else Cat()
-
-
-def context_number(context: str) -> int:
-    return int(f"0{context}", 2)
 
 
 def drive_query_known(m: Module, core: wiring.Component, controller: ReferenceController) -> None:

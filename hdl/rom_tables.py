@@ -30,6 +30,10 @@ class CoreTables(NamedTuple):
     schedule: Bits
 
 
+def varying_columns(words: Bits) -> int:
+    return int((words != words[0]).any(axis=0).sum())
+
+
 def stored(words: Bits) -> Bits:
     """A table as its memory holds it, padded with words and columns that nothing reads.
 
@@ -37,9 +41,8 @@ def stored(words: Bits) -> Bits:
     padding fills whole 16-bit rows of a block. It varies, since Yosys drops constant columns.
     """
     lanes = min(16, max(2, _ICE40_BLOCK_BITS >> bits_for(len(words))))
-    varying = int((words != words[0]).any(axis=0).sum())
     padded = np.pad(words, ((0, -len(words) % 8), (0, 0)), mode="edge")
-    filler = np.zeros((len(padded), -varying % lanes), np.uint8)
+    filler = np.zeros((len(padded), -varying_columns(words) % lanes), np.uint8)
     filler[0] = 1
     return np.hstack([padded, filler])
 

@@ -12,14 +12,15 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from ..model import fields
-from ..model.errors import LimitError, ToolError
+from ..model.errors import LimitError
 from ..model.progress import progress
-from .tools import run_tool
+from .gate_level import FLIP_FLOP, gate_module
+from .timing_shell import timing_shell
+from .tools import run_tool, yosys_module
 
 SEEDS = 5
 # Past this many LUTs and flip-flops, or with much block RAM, trying every flag set takes minutes.
 MAX_SWEPT_SIZE, MAX_SWEPT_RAMS = 500, 4
-_MAX_PINS = 64
 
 
 class Target(NamedTuple):
@@ -30,6 +31,15 @@ class Target(NamedTuple):
     flip_flop: str
     cell: str
     block_ram: str
+    flip_flops: int
+    ram_bits: int
+
+    def overfull(self, top: str, needed: int, room: int, resource: str) -> LimitError:
+        larger = "--target ecp5, or " * (self != TARGETS["ecp5"])
+        return LimitError(
+            f"{top} needs {needed:,} {resource}, and the {self.device} has {room:,}; "
+            f"try {larger}a smaller experiment"
+        )
 
 
 TARGETS = {
@@ -41,6 +51,8 @@ TARGETS = {
         "SB_DFF",
         "ICESTORM_LC",
         "ICESTORM_RAM",
+        flip_flops=7_680,
+        ram_bits=32 * 4_096,
     ),
     "ecp5": Target(
         "ECP5 25k",
@@ -50,6 +62,8 @@ TARGETS = {
         "TRELLIS_FF",
         "TRELLIS_COMB",
         "DP16KD",
+        flip_flops=24_288,
+        ram_bits=56 * 18_432,
     ),
 }
 
@@ -101,26 +115,8 @@ def synthesize(
 
 def generic_gates(source: str, top: str) -> tuple[int, int]:
     """Two-input gates, inverters and multiplexers, and flip-flops, for no particular device."""
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "core.v").write_text(source, encoding="utf-8")
-        plain = "dfflegalize -cell $_DFF_P_ x; abc -g AND,NAND,OR,NOR,XOR,XNOR,MUX; opt_clean"
-        module = _yosys(folder, f"read_verilog core.v; synth -flatten -top {top}; {plain}", top)
-    kinds = [cell["type"] for cell in module["cells"].values() if cell["type"] != "$scopeinfo"]
-    flip_flops = kinds.count("$_DFF_P_")
-    return len(kinds) - flip_flops, flip_flops
-
-
-def _yosys(folder: Path, script: str, top: str) -> Any:
-    script += "; write_json netlist.json"
-    try:
-        run_tool("yosys", ["-q", "-p", script], folder)
-    except ToolError as error:
-        if "wasm trap" not in str(error):
-            raise
-        # ABC's last polish fails an assertion on a few designs, and takes YoWASP down with it.
-        run_tool("yosys", ["-q", "-p", f"scratchpad -set abc9.nomfs 1; {script}"], folder)
-    return json.loads((folder / "netlist.json").read_bytes())["modules"][top]
+    kinds = [cell["type"] for cell in gate_module(source, top)["cells"].values()]
+    return len(kinds) - kinds.count(FLIP_FLOP), kinds.count(FLIP_FLOP)
 
 
 def _nextpnr(folder: Path, target: str, report: str, *arguments: str) -> Any:
@@ -131,19 +127,16 @@ def _nextpnr(folder: Path, target: str, report: str, *arguments: str) -> Any:
 
 def _measure(folder: Path, top: str, target: str, flags: str, seeds: int) -> Synthesis:
     chip = TARGETS[target]
-    core = _yosys(folder, f"read_verilog core.v; synth_{target} -top {top} {flags}", top)
+    core = yosys_module(f"read_verilog core.v; synth_{target} -top {top} {flags}", top, folder)
     kinds = Counter(cell["type"] for cell in core["cells"].values())
     use = _nextpnr(folder, target, "packed.json", "--pack-only")["utilization"]
     for resource in (chip.cell, chip.block_ram):
-        if use[resource]["used"] > use[resource]["available"]:
-            raise LimitError(
-                f"{top} needs {use[resource]['used']:,} {resource}, and the {chip.device} has "
-                f"{use[resource]['available']:,}; try --target ecp5, or a smaller experiment"
-            )
+        if (used := use[resource]["used"]) > use[resource]["available"]:
+            raise chip.overfull(top, used, use[resource]["available"], resource)
 
     shell = "timing_shell" if top != "timing_shell" else "outer_shell"
-    (folder / "shell.v").write_text(_timing_shell(shell, top, core["ports"]), encoding="utf-8")
-    _yosys(folder, f"read_verilog core.v shell.v; synth_{target} -top {shell} {flags}", shell)
+    (folder / "shell.v").write_text(timing_shell(shell, top, core["ports"]), encoding="utf-8")
+    yosys_module(f"read_verilog core.v shell.v; synth_{target} -top {shell} {flags}", shell, folder)
 
     def clock_rate(seed: int) -> float:
         goal = ["--freq", "400", "--timing-allow-fail", "--seed", str(seed)]
@@ -151,7 +144,7 @@ def _measure(folder: Path, top: str, target: str, flags: str, seeds: int) -> Syn
         return float(clock["achieved"])
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rates = list(pool.map(clock_rate, range(1, seeds + 1)))
+        rates = list(progress(pool.map(clock_rate, range(1, seeds + 1)), "placements", seeds))
     return Synthesis(
         target,
         flags,
@@ -161,27 +154,3 @@ def _measure(folder: Path, top: str, target: str, flags: str, seeds: int) -> Syn
         use[chip.block_ram]["used"],
         round(median(rates), 2),
     )
-
-
-def _timing_shell(name: str, top: str, ports: dict[str, Any]) -> str:
-    """Registers every port, so that the clock rate covers the paths from inputs and to outputs."""
-    widths = {"input": 0, "output": 0}
-    connections = [".clk(clk)"]
-    for port, details in ports.items():
-        if port != "clk":
-            side, low = details["direction"], widths[details["direction"]]
-            widths[side] += len(details["bits"])
-            connections.append(f".{port}({side[0]}[{widths[side] - 1}:{low}])")
-    inputs, outputs = widths["input"], widths["output"]
-    # Ports beyond the package's pins are shifted in, or end in flip-flops that are kept.
-    pins_in, pins_out = min(inputs, _MAX_PINS), min(outputs, _MAX_PINS)
-    return f"""
-module {name} (input wire clk, input wire [{pins_in - 1}:0] pins_in, output wire [{pins_out - 1}:0] pins_out);
-  reg  [{inputs - 1}:0] i;
-  wire [{outputs - 1}:0] o;
-  (* keep *) reg [{outputs - 1}:0] held;
-  always @(posedge clk) begin i <= {{i, pins_in}}; held <= o; end
-  assign pins_out = held[{pins_out - 1}:0];
-  {top} core ({", ".join(connections)});
-endmodule
-"""  # noqa: E501

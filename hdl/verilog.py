@@ -22,6 +22,7 @@ from .logic_core import LogicCore
 from .options import CoreOptions
 from .rom_core import RomCore
 from .rom_tables import stored
+from .waiting import waiting
 
 
 def build_core(experiment: Experiment, options: CoreOptions | None = None) -> wiring.Component:
@@ -65,6 +66,7 @@ def _with_resets(core: wiring.Component, options: CoreOptions) -> tuple[Module, 
     return m, {one.name: (one, True) for one in controls} | _signals(core)
 
 
+@waiting("building the core")
 def verilog_files(
     experiment: Experiment, options: CoreOptions | None = None, words: Sequence[str] | None = None
 ) -> dict[str, str]:

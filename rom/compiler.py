@@ -9,7 +9,7 @@ from ..model.layers import Layers, minimise, tabulate
 from ..model.reference import ReferenceController
 from ..model.rules import Table
 from .layout import MAX_FIELD, Layout, TooLarge, image_layout
-from .tables import MARKS, Tables, context_row, marked_responses
+from .tables import MARKS, Tables, context_number, marked_responses
 
 _MAX_UNMINIMISED_STATES = 4 * MAX_FIELD
 
@@ -30,12 +30,12 @@ def compile_tables(experiment: Experiment) -> Tables:
     terminal = layers.data[-1]
     readout[:, : len(terminal), layout.response_bits :] = reference.readout_many(terminal)[1]
     responses = readout[:, :, : layout.response_bits]
-    answered = [context_row(context) for context in reference.contexts]
+    answered = [context_number(context) for context in reference.contexts]
     for row, context in zip(answered, reference.contexts, strict=True):
         responses[row, : len(terminal)] = reference.readout_many(terminal, context)[0]
     mark = None
     if 0 < len(answered) < len(readout):
-        listed = [context_row(query) for query in experiment.queries]
+        listed = [context_number(query) for query in experiment.queries]
         mark = _free_mark(responses[answered], responses[listed])
         unanswered = np.ones(len(readout), bool)
         unanswered[answered] = False
@@ -102,7 +102,7 @@ def _free_mark(answered: Bits, listed: Bits) -> int:
 def probe_table(experiment: Experiment) -> Bits:
     port_bits = bits_for(len(experiment.ports))
     words = [
-        context_row(block.context) << port_bits | experiment.port_number(block.port)
+        context_number(block.context) << port_bits | experiment.port_number(block.port)
         for block in experiment.schedule
     ]
     repeats = [block.repeats or 0 for block in experiment.schedule]

@@ -8,7 +8,7 @@ from ..model.controller import DataArray, Probe, Readout, Shape, State
 from ..model.errors import InputError
 from ..model.fields import show
 from ..model.gf2 import Bits, from_matrix
-from .tables import Tables, context_row
+from .tables import Tables, context_number
 
 
 class RomController:
@@ -79,7 +79,7 @@ class RomController:
             raise InputError(f"query {show(query)}: the image answers no queries; give none")
         if not re.fullmatch(f"[01]{{{bits}}}", query.strip()):
             raise InputError(f"query {show(query)}: the image's contexts are {bits} of 0 and 1")
-        row = context_row(query.strip())
+        row = context_number(query.strip())
         if not self._answered[row]:
             raise InputError(
                 f"query {show(query)} cannot be answered from what this image keeps; "

@@ -44,7 +44,7 @@ class Tables:
         return by_time
 
 
-def context_row(context: str) -> int:
+def context_number(context: str) -> int:
     return int("0" + context, 2)  # A context may have no bits.
 
 

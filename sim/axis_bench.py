@@ -9,17 +9,13 @@ from typing import Any
 import cocotb
 from cocotb.clock import Clock
 from cocotb.triggers import FallingEdge, RisingEdge
-from cocotbext.axi import (
-    AxiStreamBus,
-    AxiStreamSink,
-    AxiStreamSource,
-)
+from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
 from ..hdl.ports import context_number
 from ..model.controller import State
-from ..model.progress import progress
 from .batches import CYCLE_NS
 from .bus_job import BusBench, Step
+from .contract import result_words
 
 PROBE, OBS, RESULT = "m_axis_probe", "s_axis_obs", "m_axis_result"
 # A "coy" sink is ready only after it has seen TVALID, which must therefore not wait for TREADY.
@@ -34,7 +30,7 @@ async def streams_equal_reference(core: Any) -> None:
     crossings = cycle([first, *bench.rng.sample(others, len(others))])
     runs = bench.job.runs
     with bench.reporting():
-        for start in progress(range(0, len(runs), 2), "simulating"):
+        for start in range(0, len(runs), 2):
             *patterns, is_eager = next(crossings)
             bench.set_pauses(patterns)
             if start % 3 == 0:
@@ -89,7 +85,7 @@ class AxisBench(BusBench):
             if self.options.restart:
                 core.restart.value = by_restart and is_active
             await FallingEdge(core.clk)
-            self.cycles += 1
+            self.count_clock()
             if not (by_restart and is_active):
                 for name in (f"{PROBE}_tvalid", f"{OBS}_tready", f"{RESULT}_tvalid"):
                     self.expect(name, 0)
@@ -143,7 +139,7 @@ class AxisBench(BusBench):
 
     def _watch(self) -> bool:
         """Check one clock's handshakes. Returns whether an observation or a result moves."""
-        self.cycles += 1
+        self.count_clock()
         moves = {}
         for stream in (PROBE, RESULT):
             names = [
@@ -183,11 +179,8 @@ class AxisBench(BusBench):
         for channel, state in enumerate(states):
             guess = self._guesses.popleft()
             for query in self._queries:
-                readout = self.controller.readout(state, query, guess)._asdict()
-                values = {
-                    name: sum(bit << place for place, bit in enumerate(bits))
-                    for name, bits in readout.items()
-                } | {"query": context_number(query or ""), "result_channel": channel}
+                values = result_words(self.controller.readout(state, query, guess))
+                values |= {"query": context_number(query or ""), "result_channel": channel}
                 self.expect(f"{RESULT}_tdata", self._word(RESULT, values), next(received))
                 self.readouts.add((state, values["query"]))
 

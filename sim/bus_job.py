@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from typing import Any, NamedTuple
 
 from cocotb.simtime import get_sim_time
@@ -11,9 +12,11 @@ from ..hdl.options import CoreOptions
 from ..hdl.ports import context_number, module_ports
 from ..model.controller import State
 from ..model.experiment import Experiment
+from ..model.progress import progress
 from ..model.reference import ReferenceController
+from .batches import BATCH_CYCLES
 from .comparison import Mismatch
-from .runner import receive_job, send_report
+from .exchange import receive_job, send_report, show_life
 
 
 class BusJob(NamedTuple):
@@ -31,6 +34,7 @@ class BusReport(NamedTuple):
     cycles: int
     transitions: int
     readouts: int
+    missing_ports: Sequence[str] = ()
 
 
 class Step(NamedTuple):
@@ -53,10 +57,19 @@ class BusBench:
         self.options, self.rng = self.job.options, random.Random(self.job.seed)
         self.controller = ReferenceController(self.job.experiment)
         self.ports = {port.name: port for port in module_ports(self.controller, self.options)}
+        if missing := [name for name in self.ports if not hasattr(core, name)]:
+            send_report(BusReport(None, 0, 0, 0, missing))
+        assert not missing, "the core lacks ports"
         self.run = self.cycles = 0
+        self._clocks = iter(progress(count(1), "clocks"))
         self.taken: list[int] = []
         self.transitions: set[tuple[State, int]] = set()
         self.readouts: set[tuple[State, int]] = set()
+
+    def count_clock(self) -> None:
+        if not self.cycles % BATCH_CYCLES:
+            show_life()
+        self.cycles = next(self._clocks)
 
     def follow(self, transcripts: Sequence[Sequence[int]]) -> tuple[list[Step], list[State]]:
         """A run's steps in order, and each channel's terminal state."""
@@ -97,6 +110,7 @@ class BusBench:
     @contextmanager
     def reporting(self) -> Iterator[None]:
         mismatch = None
+        show_life()
         try:
             yield
         except _Difference as difference:

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..hdl.options import CoreOptions
-from ..model.errors import LimitError, ToolError, import_extra
+from ..model.errors import LimitError, import_extra
 from ..model.reference import ReferenceController
-from .plan import run_length
-from .runner import run_bench
+from .runner import CompileError, run_bench
 from .source import Source, text_and_files
-from .walks import random_transcript
+from .walks import random_transcript, run_length
 
 if TYPE_CHECKING:
     from .bus_job import BusReport
@@ -72,7 +71,7 @@ def play_on_bus(
     bench = f"{__package__}.{'axis' if options.bus == 'axis' else 'latency'}_bench"
     job = BusJob(experiment, options, bits, queries, seed)
     result = run_bench(bench, text, top, job, files=files, waves=waves)
-    if result.report is None:
-        raise ToolError(f"the simulation stopped early: {'; '.join(result.failures)}")
-    report: BusReport = result.report
+    report: BusReport = result.verdict()
+    if report.missing_ports:
+        raise CompileError(f"it lacks {', '.join(report.missing_ports)}")
     return report

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..hdl.waiting import waiting
 from ..model.errors import LimitError
-from ..model.progress import progress
 from .batches import BATCH_CYCLES, CYCLE_NS, SAMPLE_NS, Batch, Failure
 from .contract import Contract, Inputs
 from .harness import Harness
@@ -32,13 +32,14 @@ class Mismatch:
         )
 
 
+@waiting("working out the reference")
 def make_batches(runs: Iterable[Run], contract: Contract, harness: Harness) -> list[Batch]:
     batches, total = [], 0
     inspector, sample = harness.inspector, harness.sample
-    for number, run in enumerate(progress(runs, "reference")):
+    for number, run in enumerate(runs):
         total += len(run.cycles)
         if total > 2 * MAX_CYCLES:
-            raise LimitError(f"the runs take more than {2 * MAX_CYCLES:,} clocks")
+            raise LimitError(f"the runs take more than {2 * MAX_CYCLES:,} clocks; lower --cycles")
         if run.garbage:
             contract.forget()
         for start in range(0, len(run.cycles), BATCH_CYCLES):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..hdl.options import CoreOptions
 from ..hdl.ports import context_number
-from ..model.controller import State
+from ..model.controller import Readout, State
 from ..model.reference import ReferenceController
 
 
@@ -83,9 +83,9 @@ class Contract:
 
     def _read_out(self, state: State, query: int, random_bits: int) -> dict[str, int]:
         readout = self._controller.readout(state, self._contexts.get(query), random_bits)
-        results = {"diagnosis": _number(readout.diagnosis), "query_known": query in self._contexts}
-        if query in self._contexts:
-            results["response"] = _number(readout.response)
+        results = result_words(readout) | {"query_known": query in self._contexts}
+        if query not in self._contexts:
+            del results["response"]
         return results
 
     def clock(self, inputs: Inputs) -> None:
@@ -104,5 +104,9 @@ class Contract:
             self._done = self.finished and not self._is_late
 
 
-def _number(bits: tuple[int, ...]) -> int:
-    return sum(bit << place for place, bit in enumerate(bits))
+def result_words(readout: Readout) -> dict[str, int]:
+    """`response` and `diagnosis` as their ports show them."""
+    return {
+        name: sum(bit << place for place, bit in enumerate(bits))
+        for name, bits in readout._asdict().items()
+    }

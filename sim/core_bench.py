@@ -10,7 +10,7 @@ from cocotb.triggers import Timer
 
 from ..model.progress import progress
 from .batches import BATCH_CYCLES, CYCLE_NS, Failure, Job
-from .runner import receive_job, send_report
+from .exchange import receive_job, send_report, show_life
 
 _ONES = str.maketrans("XZ", "00")
 _UNKNOWNS = str.maketrans("1XZ", "011")
@@ -48,6 +48,7 @@ async def _play(harness: Any, job: Job, registers: list[Any]) -> Failure | None:
             bits = len(register)
             noise = f"{rng.getrandbits(bits):0{bits}b}"
             register.value = "X" * bits if batch.garbage == "x" else noise
+        show_life()
         stimuli.value = batch.stimuli.ljust(room, "0")
         await Timer(CYCLE_NS * batch.cycles, "ns")
         seen = str(samples.value)[-width * batch.cycles :]

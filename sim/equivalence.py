@@ -9,8 +9,9 @@ from ..hdl.options import CoreOptions
 from ..hdl.ports import context_number
 from ..model import fields
 from ..model.controller import run
-from ..model.errors import InputError, LimitError, ToolError
+from ..model.errors import InputError, LimitError
 from ..model.experiment import Experiment
+from ..model.progress import progress
 from ..model.reference import ReferenceController
 from .batches import Failure, Job
 from .buses import Runs, has_bus, play_on_bus, sample_runs
@@ -98,7 +99,7 @@ def simulate_transcripts(
             f"the transcripts take {cycles:,} clocks, and the limit for simulation is "
             f"{MAX_CYCLES:,}; replay fewer, or use `run`"
         )
-    for number, transcript in enumerate(transcripts, 1):
+    for number, transcript in enumerate(progress(transcripts, "checking"), 1):
         try:
             run(controller, transcript)
         except InputError as error:
@@ -121,7 +122,7 @@ def _compare_on_bus(
     seed: int,
     waves: Path | None,
 ) -> Simulation:
-    mismatch, cycles, transitions, readouts = play_on_bus(
+    mismatch, cycles, transitions, readouts, _ = play_on_bus(
         controller, options, runs, queries, source=source, seed=seed, waves=waves
     )
     return Simulation(mismatch, False, len(runs), cycles, transitions, readouts, False)
@@ -171,7 +172,5 @@ def play(
     result = run_bench(
         f"{__package__}.core_bench", design, TOP, job, files=files, waves=waves, scope="core"
     )
-    if result.report is None:
-        raise ToolError(f"the simulation stopped early: {'; '.join(result.failures)}")
-    failures: dict[int, Failure] = result.report
+    failures: dict[int, Failure] = result.verdict()
     return failures

@@ -1,23 +1,25 @@
 """Choosing a few tests that detect the stuck-at faults, by the witness engine's cheapest cover."""
 
 import random
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..hdl.options import CoreOptions
+from ..hdl.waiting import waiting
 from ..model.errors import LimitError
-from ..model.progress import progress
 from ..model.reference import ReferenceController
 from ..model.witness.cover import cheapest_cover
 from .contract import Contract, Inputs
+from .fault_proof import FaultProof
 from .fault_search import FaultSearch
 from .fault_simulation import Chip, Cycle, detections, survivors
 from .netlist import Fault, Netlist
 from .pins import Pins, Word
-from .plan import MAX_LINGER, run_length
+from .plan import MAX_LINGER
 from .stimulus import Stimulus
-from .walks import Walk, random_transcript
+from .walks import Walk, random_transcript, run_length
 
 # Work is faults times lines times clocks.
 MAX_WORK = 100_000_000_000
@@ -47,7 +49,7 @@ class FaultCover:
     def __init__(
         self, controller: ReferenceController, options: CoreOptions, netlist: Netlist, seed: int
     ) -> None:
-        self._controller, self._netlist = controller, netlist
+        self._controller, self._netlist, self._optimize = controller, netlist, options.optimize
         self._pins, self._contract = Pins(controller, options), Contract(controller, options)
         self._inputs, self._outputs = Word(self._pins.inputs), Word(self._pins.outputs)
         self._stimulus = Stimulus(controller, options, seed, with_x=False)
@@ -61,6 +63,11 @@ class FaultCover:
         # The faults that a search has dealt with: true if it showed them undetectable.
         self._searched: dict[Fault, bool] = {}
 
+    @cached_property
+    def _proof(self) -> FaultProof:
+        return FaultProof(self._controller, self._optimize, self._netlist, self._pins)
+
+    @waiting("choosing tests")
     def select(self) -> Selection:
         bits = self._netlist.flip_flops
         power_ups = dict.fromkeys([0, (1 << bits) - 1, self._stimulus.rng.getrandbits(bits)])
@@ -69,7 +76,7 @@ class FaultCover:
         ]
         tests: list[list[Cycle]] = []
         idle_rounds = 0
-        for _ in progress(range(_MAX_ROUNDS), "choosing tests"):
+        for _ in range(_MAX_ROUNDS):
             chosen = self._choose(list({chip.fault: chip for chip in chips}.values()), idle_rounds)
             chips = [chip for chip in chips if not self._searched.get(chip.fault)]
             idle_rounds = 0 if chosen else idle_rounds + 1
@@ -104,13 +111,20 @@ class FaultCover:
             return verdict.inputs
         if verdict.settled and chip.state != chip.power_up:
             verdict = self._search.expose(chip.fault, chip.power_up)
-        self._searched[chip.fault] = verdict.settled and not verdict.inputs
+        is_hidden = verdict.settled and not verdict.inputs
+        # The decoder of a core with channels sees one channel at a time.
+        if not verdict.settled and self._controller.experiment.channels == 1:
+            is_hidden = self._proof.hides(chip.fault, chip.power_up)
+        self._searched[chip.fault] = is_hidden
         return None
 
     def _random_test(self, rng: random.Random) -> list[Inputs]:
         channels = self._controller.experiment.channels
+        # Most rare conditions hold where one block ends and the next begins.
+        edges = {stage.end - back for stage in self._controller.stages for back in (0, 1)}
+        stalls = rng.choice((set(), edges))
         walks = [
-            Walk(random_transcript(self._controller, rng), ends_first=not channel)
+            Walk(random_transcript(self._controller, rng), stalls, ends_first=not channel)
             for channel in range(channels)
         ]
         cycles = []

@@ -1,8 +1,7 @@
 """Exhaustive search for inputs that expose one faulty chip, beside a sound one."""
 
-from collections.abc import Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +34,7 @@ class FaultSearch:
     """
 
     def __init__(self, netlist: Netlist, pins: Pins, experiment: Experiment) -> None:
-        self._netlist, self._pins, self._secret = netlist, pins, experiment.secret
+        self._netlist, self._pins = netlist, pins
         self._sound = netlist.stepper({})
         self._work = _WORK
         self._sizes = [
@@ -78,7 +77,7 @@ class FaultSearch:
                 held = [pairs >> bit & 1 == 1 for bit in range(2 * bits)]
                 right, sound_next = self._sound(inputs, held[:bits], np.True_)
                 shown, faulty_next = faulty(inputs, held[bits:], np.True_)
-                differs = self._differs(right, shown) | np.zeros(pairs.shape, bool)
+                differs = self._pins.differs(right, shown, np.True_) | np.zeros(pairs.shape, bool)
                 if origins and differs.any():
                     place = np.argwhere(differs)[0]
                     place[-1] += start
@@ -99,23 +98,6 @@ class FaultSearch:
             seen = np.concatenate([seen, frontier])
             origins.append(np.concatenate(sources)[first[is_new]])
         return Verdict(None, settled=True)
-
-    def _differs(self, right: Sequence[Any], shown: Sequence[Any]) -> Any:
-        """Where a meaningful output is wrong. The sound chip's outputs say which those are."""
-        names = [name for name, width in self._pins.outputs.items() for _ in range(width)]
-        sound = dict(zip(names, right, strict=True))
-        done, hidden = sound["done"], ~sound["done"] & self._secret
-        meaningful = {
-            "done": True,
-            "obs_ready": True,
-            "query_known": done,
-            "diagnosis": done | hidden,
-            "response": done & sound.get("query_known", True) | hidden,
-        }
-        differs = np.False_
-        for name, one, other in zip(names, right, shown, strict=True):
-            differs = differs | (one ^ other) & meaningful.get(name, sound["obs_ready"])
-        return differs
 
     def _trace(self, place: NDArray[np.int64], origins: list[NDArray[np.int64]]) -> list[Inputs]:
         places = [place]

@@ -7,7 +7,6 @@ from typing import Any
 import cocotb
 from cocotb.triggers import Timer
 
-from ..model.progress import progress
 from .batches import CYCLE_NS
 from .bus_job import BusBench, Step
 from .contract import Contract, Inputs
@@ -21,7 +20,7 @@ _SYSTEMS = ("exact", "tied", "slow")
 async def pipeline_equals_reference(core: Any) -> None:
     bench = LatencyBench(core)
     with bench.reporting():
-        for number, transcripts in enumerate(progress(bench.job.runs, "simulating")):
+        for number, transcripts in enumerate(bench.job.runs):
             bench.run = number
             steps, _ = bench.follow(transcripts)
             if number % 2 == 0:  # An abandoned run leaves answers on their way.
@@ -83,7 +82,8 @@ class LatencyBench(BusBench):
             self._serve_request()
             self.taken += [bit] if outputs["obs_ready"] and inputs.obs_valid else []
         self._contract.clock(inputs)
-        self._age, self.cycles = self._age + 1, self.cycles + 1
+        self._age += 1
+        self.count_clock()
         self.core.clk.value = 1
         await Timer(CYCLE_NS // 2, "ns")
 

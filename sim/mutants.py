@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from ..hdl.gate_level import gates_script
 from ..hdl.options import CoreOptions
 from ..hdl.tools import run_tool
 from ..hdl.verilog import verilog
@@ -17,7 +18,6 @@ from .contract import Contract
 from .equivalence import play
 from .falling_edge import EXPOSE, on_one_edge
 from .harness import Harness
-from .netlist import gates_script
 from .pins import Pins
 from .plan import Plan
 from .registers import register_names
@@ -50,6 +50,8 @@ def hunt_mutants(
         _yosys(
             folder,
             gates_script(options.module_name(experiment)),
+            # Each flip-flop gets a name and a wire of its own.
+            "splitnets; opt_clean -purge; rename -hide; rename -enumerate",
             "write_rtlil gates.il",
             f"mutate -list {number} -seed {seed} -ctrl {_SELECTOR} 32 1 -o mutants.ys",
             "script mutants.ys",

@@ -1,14 +1,11 @@
 """A core as simple gates and flip-flops, with a line for each place that can be stuck."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from graphlib import TopologicalSorter
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from ..hdl.tools import run_tool
+from ..hdl.gate_level import FLIP_FLOP, gate_module
 
 # Over the pins A, B and S. Python reads these too, with `~` as an XOR with all ones.
 _GATES = {
@@ -22,19 +19,9 @@ _GATES = {
     "$_XNOR_": "~({0} ^ {1})",
     "$_MUX_": "{0} & (~{2}) | {1} & {2}",
 }
-_FLIP_FLOP = "$_DFF_P_"
 
 # From input bits, flip-flops and a value of all ones to output bits and the next flip-flops.
 Step = Callable[[Sequence[Any], Sequence[Any], Any], tuple[list[Any], list[Any]]]
-
-
-def gates_script(top: str) -> str:
-    """Yosys commands from core.v to gates. Each flip-flop gets a name and a wire of its own."""
-    return (
-        f"read_verilog core.v; synth -flatten -top {top}; async2sync; setattr -unset init; "
-        f"setundef -zero; dfflegalize -cell {_FLIP_FLOP} x; abc -g AND,NAND,OR,NOR,XOR,XNOR,MUX; "
-        "delete t:$scopeinfo; splitnets; opt_clean -purge; rename -hide; rename -enumerate"
-    )
 
 
 class Fault(NamedTuple):
@@ -56,11 +43,7 @@ class Netlist:
     def __init__(
         self, source: str, top: str, inputs: Mapping[str, int], outputs: Mapping[str, int]
     ) -> None:
-        with TemporaryDirectory() as name:
-            Path(name, "core.v").write_text(source, encoding="utf-8")
-            script = f"{gates_script(top)}; write_json gates.json"
-            run_tool("yosys", ["-q", "-p", script], Path(name))
-            module = json.loads(Path(name, "gates.json").read_bytes())["modules"][top]
+        module = gate_module(source, top)
         self._top, self.inputs, self.outputs = top, inputs, outputs
         input_nets, output_nets = (
             [net for port in ports for net in reversed(module["ports"][port]["bits"])]
@@ -70,8 +53,8 @@ class Netlist:
             (cell["type"], {pin: net for pin, (net,) in cell["connections"].items()})
             for cell in module["cells"].values()
         ]
-        flip_flops = [pins for kind, pins in cells if kind == _FLIP_FLOP]
-        gates = {pins.pop("Y"): (kind, pins) for kind, pins in cells if kind != _FLIP_FLOP}
+        flip_flops = [pins for kind, pins in cells if kind == FLIP_FLOP]
+        gates = {pins.pop("Y"): (kind, pins) for kind, pins in cells if kind != FLIP_FLOP}
         operands = {net: [pins[pin] for pin in sorted(pins)] for net, (_, pins) in gates.items()}
         next_nets = [pins["D"] for pins in flip_flops]
         loads = Counter([*output_nets, *next_nets, *(n for row in operands.values() for n in row)])
@@ -80,6 +63,8 @@ class Netlist:
         stems = {net: f"n{line}" for line, net in enumerate(sources)}
         self.input_bits, self.flip_flops, self.gates = len(input_nets), len(flip_flops), len(gates)
         self._sources = len(sources)
+        self._held = {pins["Q"]: place for place, pins in enumerate(flip_flops)}
+        self._names = module["netnames"]
         self._logic: list[str] = []
 
         def add(expression: str) -> str:
@@ -99,6 +84,12 @@ class Netlist:
     @property
     def lines(self) -> int:
         return self._sources + len(self._logic)
+
+    def register(self, name: str, width: int) -> list[int | None]:
+        """Which flip-flop holds each bit, highest first; None where synthesis has left none."""
+        nets = self._names[name]["bits"] if name in self._names else []
+        places = dict(enumerate(map(self._held.get, nets)))
+        return [places.get(bit) for bit in reversed(range(width))]
 
     def faults(self) -> list[Fault]:
         return [Fault(line, value) for line in range(self.lines) for value in (0, 1)]

@@ -1,6 +1,7 @@
 """A core's ports, and ports side by side as one word."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ..hdl.options import CoreOptions
 from ..hdl.ports import module_ports
@@ -14,8 +15,9 @@ class Pins:
 
     def __init__(self, controller: ReferenceController, options: CoreOptions) -> None:
         if options.bus != "plain" or options.probe_latency:
-            raise InputError("this bench drives the plain ports; drop --bus and --probe-latency")
+            raise InputError("--bus, --probe-latency: this bench drives the plain ports; drop them")
         self.reset, self.reset_level = options.reset_port, int(not options.active_low_reset)
+        self._secret = controller.experiment.secret
         _, *ports = module_ports(controller, options)
         self.inputs = {port.name: port.width for port in ports if port.is_input}
         self.outputs = {port.name: port.width for port in ports if not port.is_input}
@@ -24,6 +26,24 @@ class Pins:
         """The value of each input port."""
         values = inputs._asdict() | {self.reset: int(inputs.reset == self.reset_level)}
         return {name: values[name] for name in self.inputs}
+
+    def differs(self, right: Sequence[Any], shown: Sequence[Any], high: Any) -> Any:
+        """Whether an output bit that a sound chip's outputs make meaningful is wrong."""
+        names = [name for name, width in self.outputs.items() for _ in range(width)]
+        sound, low = dict(zip(names, right, strict=True)), high ^ high
+        done = sound["done"]
+        hidden = done ^ high if self._secret else low
+        meaningful = {
+            "done": high,
+            "obs_ready": high,
+            "query_known": done,
+            "diagnosis": done | hidden,
+            "response": done & sound.get("query_known", high) | hidden,
+        }
+        wrong = low
+        for name, one, other in zip(names, right, shown, strict=True):
+            wrong = wrong | (one ^ other) & meaningful.get(name, sound["obs_ready"])
+        return wrong
 
     def connections(self) -> str:
         return ", ".join(f".{name}({name})" for name in ("clk", *self.inputs, *self.outputs))

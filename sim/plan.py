@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..hdl.options import CoreOptions
+from ..hdl.waiting import waiting
 from ..model.errors import LimitError
 from ..model.reference import ReferenceController
-from ..model.rules import Lead
 from .batches import Garbage
 from .stimulus import Run, Stimulus
-from .walks import StateGraph, Walk, random_transcript
+from .walks import StateGraph, Walk, random_transcript, run_length
 
 EXHAUSTIVE_CYCLES = 300_000
 SAMPLE_CYCLES = 30_000
@@ -19,19 +19,13 @@ _LEAST_CYCLES = 1_500
 _MAX_CUTS = 64
 
 
-def run_length(controller: ReferenceController) -> int:
-    """Observations in a run, over all channels; a block with `lead` counts as its shortest."""
-    rules = [stage.rule for stage in controller.stages]
-    spans = (rule.reach + 1 if isinstance(rule, Lead) else rule.span for rule in rules)
-    return sum(spans) * controller.experiment.channels
-
-
 class Plan:
     """`graph` is None where covering everything would take more than `cycles`.
 
     `with_x` allows X in registers and ignored inputs.
     """
 
+    @waiting("planning runs")
     def __init__(
         self,
         controller: ReferenceController,

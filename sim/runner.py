@@ -15,16 +15,23 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from ..hdl.waiting import waiting
 from ..model.errors import ToolError, import_extra
 from ..model.files import write_files
+from .exchange import JOB, PATIENCE_VARIABLE, REPORT, STUCK
 from .icarus import icarus_folder
 
-_JOB, _REPORT, _RESULTS, _WAVES = "job.pickle", "report.pickle", "results.xml", "waves.vcd"
+_RESULTS, _WAVES = "results.xml", "waves.vcd"
+_PATIENCE_SECONDS = 60
 _DUMP = "tallygate$dump"
 
 
 class CompileError(ToolError):
-    """Icarus refused the Verilog."""
+    """Icarus refused the Verilog, or the module lacks a port."""
+
+
+class StoppedError(ToolError):
+    """The simulation ended, or stood still, before the bench had a verdict."""
 
 
 class BenchResult(NamedTuple):
@@ -38,6 +45,12 @@ class BenchResult(NamedTuple):
     @property
     def passed(self) -> bool:
         return not self.failures
+
+    def verdict(self) -> Any:
+        """The report of a bench that always sends one, unless it is cut short."""
+        if self.report is None:
+            raise StoppedError(f"the simulation stopped early: {'; '.join(self.failures)}")
+        return self.report
 
 
 def run_bench(
@@ -53,8 +66,8 @@ def run_bench(
 ) -> BenchResult:
     """Run every test of a cocotb module, given by its dotted name, on the module `top`.
 
-    The bench gets `job`, any value that pickles, from `receive_job`. `files` are put in the
-    simulator's working folder. `waves` is a VCD file to write, of `top` or of its instance
+    The bench gets `job`, any value that pickles, from `exchange.receive_job`. `files` are put in
+    the simulator's working folder. `waves` is a VCD file to write, of `top` or of its instance
     `scope`. The time unit is 1 ns.
     """
     config = import_extra("cocotb_tools.config", "sim")
@@ -70,12 +83,13 @@ def run_bench(
         "COCOTB_TOPLEVEL": top,
         "COCOTB_TEST_MODULES": module,
         "COCOTB_RESULTS_FILE": _RESULTS,
+        PATIENCE_VARIABLE: str(_PATIENCE_SECONDS),
         "COCOTB_RANDOM_SEED": "1",
         "COCOTB_REWRITE_ASSERTION_FILES": "",
     }
     dumped = None if waves is None else f"{top}.{scope}" if scope else top
     with _compiled(source, top, standard, files or {}, dumped) as folder:
-        (folder / _JOB).write_bytes(pickle.dumps(job))
+        (folder / JOB).write_bytes(pickle.dumps(job))
         library = str(config.lib_entry("vpi", "icarus"))
         log = _run(folder, "vvp", "-N", "-m", library, "design.vvp", environment=environment)
         results = folder / _RESULTS
@@ -90,18 +104,8 @@ def run_bench(
         ]
         if waves is not None:
             write_files({waves: (folder / _WAVES).read_bytes()})
-        report = pickle.loads(path.read_bytes()) if (path := folder / _REPORT).exists() else None
+        report = pickle.loads(path.read_bytes()) if (path := folder / REPORT).exists() else None
     return BenchResult(len(tests), failures, report, log)
-
-
-def receive_job() -> Any:
-    """Inside a bench: the job that `run_bench` was given."""
-    return pickle.loads(Path(_JOB).read_bytes())
-
-
-def send_report(report: object) -> None:
-    """Inside a bench: a value for `BenchResult.report`. The last one sent counts."""
-    Path(_REPORT).write_bytes(pickle.dumps(report))
 
 
 def run_verilog(
@@ -131,7 +135,8 @@ def _compiled(
         if stages.is_dir():
             (folder / "ivl").symlink_to(stages)
             flags.append("-Bivl")
-        _run(folder, "iverilog", *flags, "-fdesign.f", "-odesign.vvp", "design.v")
+        with waiting("iverilog"):
+            _run(folder, "iverilog", *flags, "-fdesign.f", "-odesign.vvp", "design.v")
         yield folder
 
 
@@ -153,6 +158,11 @@ def _run(
     if result.returncode:
         if program == "iverilog":  # Its first complaints are the telling ones.
             raise CompileError(f"iverilog: {' '.join(result.stdout.strip().splitlines()[:3])}")
+        if (folder / STUCK).exists() and (folder / STUCK).stat().st_size:
+            raise StoppedError(
+                f"the simulation stood still for {_PATIENCE_SECONDS} s; look for a loop without "
+                "a register in it"
+            )
         raise ToolError(f"{program} failed: {_tail(result.stdout)}")
     return result.stdout
 

@@ -19,7 +19,7 @@ MAX_STATE_BITS = 512
 class FaultBench:
     """`bench` tests `core`, or any netlist of it. The faults are those of the netlist `gates`.
 
-    `undetectable` faults were shown so by exhaustive search; `undetected` ones remain open.
+    `undetectable` faults were shown so by search or by induction; `undetected` ones remain open.
     """
 
     bench: str

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from ..hdl.options import CoreOptions
 from ..hdl.ports import Port, context_number, module_ports
 from ..hdl.verilog import verilog_files
+from ..hdl.waiting import waiting
 from ..model.experiment import Experiment
 from ..model.reference import ReferenceController
-from .plan import run_length
 from .runner import run_verilog
-from .walks import random_transcript
+from .walks import random_transcript, run_length
 
 _TOP = "tallygate$trace"
 # A run of up to _WHOLE observations is shown whole; of a longer one, the start and the end.
@@ -27,6 +27,7 @@ class Trace(NamedTuple):
     reaches_results: bool
 
 
+@waiting("timing diagram")
 def trace(experiment: Experiment, options: CoreOptions) -> Trace:
     """A reset, a seeded transcript with one stall, then the listed queries in turn."""
     controller, rng = ReferenceController(experiment), random.Random(1)

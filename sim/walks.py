@@ -8,6 +8,9 @@ from ..model.controller import Controller, State
 from ..model.reference import ReferenceController
 from ..model.rules import Lead, Rule, Vote
 
+# Blocks with `lead` wander to five times their shortest. Past this length they wander ever less.
+_MAX_WANDERING_RUN = 20_000
+
 Edge = tuple[int, int]  # A state's number and an observation.
 
 
@@ -79,15 +82,23 @@ def _newest(numbers: dict[State, int], count: int) -> list[State]:
     return [state for state, _ in zip(reversed(numbers), range(count), strict=False)][::-1]
 
 
+def run_length(controller: ReferenceController) -> int:
+    """Observations in a run, over all channels; a block with `lead` counts as its shortest."""
+    rules = [stage.rule for stage in controller.stages]
+    spans = (rule.reach + 1 if isinstance(rule, Lead) else rule.span for rule in rules)
+    return sum(spans) * controller.experiment.channels
+
+
 def random_transcript(controller: ReferenceController, rng: random.Random) -> list[int]:
     """Most blocks end next to their threshold, where a count that is off by one shows."""
-    return [bit for stage in controller.stages for bit in _random_block(stage.rule, rng)]
+    slack = min(1, _MAX_WANDERING_RUN / run_length(controller))
+    return [bit for stage in controller.stages for bit in _random_block(stage.rule, slack, rng)]
 
 
-def _random_block(rule: Rule, rng: random.Random) -> list[int]:
+def _random_block(rule: Rule, slack: float, rng: random.Random) -> list[int]:
     if isinstance(rule, Lead):
         # A fair walk would take the square of the lead.
-        drift = rng.choice((-1, 1)) * rng.choice((0.1, 0.2, 0.5))
+        drift = rng.choice((-1, 1)) * (0.5 - slack * rng.choice((0.4, 0.3, 0)))
         bits: list[int] = []
         count = 0
         while True:

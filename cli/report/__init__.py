@@ -3,6 +3,7 @@
 import argparse
 from importlib.resources import files
 
+from ...hdl.synthesis import TARGETS
 from ...model.errors import import_extra
 from ...model.files import write_files
 from ..core_arguments import add_core_arguments, core_options, experiment_words
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     more = parser.add_argument_group("slower sections")
     more.add_argument("--prove", action="store_true", help="prove the core, and give the result")
     more.add_argument("--synth", action="store_true", help="give cells and clock rate")
-    more.add_argument("--target", choices=("ice40", "ecp5"), help="implies --synth")
+    more.add_argument("--target", choices=TARGETS, help="implies --synth")
     add_output_argument(parser)
     add_json_argument(parser)
 

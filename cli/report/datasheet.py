@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ...hdl import header
+from ...hdl.fitting import fitting_target
 from ...hdl.options import CoreOptions
 from ...hdl.ports import module_ports
+from ...hdl.synthesis import SEEDS, TARGETS, synthesize
 from ...hdl.timing import timing
 from ...hdl.verilog import verilog_files
+from ...hdl.waiting import waiting
 from ...model.errors import ExperimentError, LimitError
 from ...model.experiment import Experiment
 from ...model.planning import Plan, risk_curve
-from ...model.progress import progress
 from ...model.reference import ReferenceController
 from ...model.risks import Risks, error_budget, risk
 from ...model.risks.exact import decimal_text
@@ -39,7 +41,7 @@ class Datasheet:
         self.sections: list[Section] = []
         # Timing is first: it builds the core, so one that is refused costs no other work.
         steps = (self._timing, self._ports, self._schedule, self._risk, self._budget, self._memory)
-        for step in progress((*steps, self._trade_off), "sections"):
+        for step in (*steps, self._trade_off):
             step()
 
     @contextmanager
@@ -47,7 +49,8 @@ class Datasheet:
         """What is past a calculator's limit is left out, with the reason."""
         self.sections.append(section := Section(title))
         try:
-            yield section
+            with waiting(title.lower()):
+                yield section
         except (LimitError, ExperimentError) as error:
             section.say(f"Not computed: {error}.")
 
@@ -151,10 +154,8 @@ class Datasheet:
                 section.enumerate(proof.claims)
 
     def add_synthesis(self, target: str | None) -> None:
-        from ...hdl.synthesis import SEEDS, TARGETS, synthesize
-
-        target = target or ("ecp5" if self._options.core == "rom" else "ice40")
         with self._section("Synthesis") as section:
+            target = fitting_target(self._experiment, self._options, target)
             files = verilog_files(self._experiment, self._options)
             result = synthesize(files[f"{self.module}.v"], self.module, target, files=files)
             device = TARGETS[target].device

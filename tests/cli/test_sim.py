@@ -1,6 +1,7 @@
 """`tallygate sim`."""
 
 import json
+import re
 
 import pytest
 from experiments import EXAMPLES
@@ -81,3 +82,17 @@ def test_bad_input(tmp_path, capfd, words, complaint):
     assert main(["sim", *words]) == 2
     printed = capfd.readouterr()
     assert complaint in printed.err and not printed.out
+
+
+def test_a_core_that_loops_without_delay_is_stopped(tmp_path, capfd, monkeypatch):
+    monkeypatch.setattr("tallygate.sim.runner._PATIENCE_SECONDS", 0.2)
+    loop = "reg spin = 0; always @(spin) spin <= ~spin; initial #3 spin = 1; endmodule"
+    (tmp_path / "loop.v").write_text(baseline(("endmodule", loop)))
+    assert main(["sim", "--verilog", "loop.v", "--cycles", "100"]) == 2
+    assert "loop.v: the simulation stood still" in capfd.readouterr().err
+
+
+def test_a_core_without_the_streams_is_told_what_it_lacks(tmp_path, capfd):
+    (tmp_path / "plain.v").write_text(baseline())
+    assert main(["sim", "--verilog", "plain.v", "--bus", "axis", "--cycles", "100"]) == 2
+    assert re.search("plain.v: .* lacks rst_n, m_axis_probe_tdata", capfd.readouterr().err)

@@ -42,3 +42,15 @@ def test_counts_on_a_design_whose_size_is_known():
 def test_a_failing_tool_is_an_error_with_its_message():
     with pytest.raises(ToolError, match="syntax error"):
         synthesize("module broken(; endmodule", "broken")
+
+
+@pytest.mark.parametrize(
+    ("flags", "needs"),
+    [
+        (["--channels", "1048576"], "9,437,184 bits of block RAM, and the iCE40 HX8K has 131,072"),
+        (["--core", "rom", "-n", "31", "-r", "31"], "the ECP5 25k has 1,032,192; try a smaller"),
+    ],
+)
+def test_a_core_whose_state_overfills_the_device_is_refused_at_once(flags, needs, capsys):
+    assert main(["synth", *flags]) == 2
+    assert needs in capsys.readouterr().err

@@ -8,10 +8,12 @@ from experiments import example
 from wrong_cores import baseline
 
 from tallygate.hdl.options import CoreOptions
+from tallygate.hdl.verilog import verilog
 from tallygate.model import ReferenceController, paper_experiment
 from tallygate.model.errors import InputError, LimitError
 from tallygate.sim import fault_bench, simulate
 from tallygate.sim.fault_cover import FaultCover
+from tallygate.sim.fault_proof import FaultProof
 from tallygate.sim.fault_search import FaultSearch
 from tallygate.sim.netlist import Fault, Netlist
 from tallygate.sim.pins import Pins
@@ -94,6 +96,18 @@ def test_the_search_finds_a_deep_fault_and_clears_a_redundant_one():
     for (line, value), passes in ((deep, False), (selection.undetectable[-1], True)):
         stuck = re.sub(rf"(wire n{line} =).*", rf"\1 {value};", netlist.verilog())
         assert simulate(experiment, source=powered_up(stuck, 0)).passed == passes
+
+
+def test_induction_clears_only_faults_that_the_exhaustive_search_clears():
+    """A secret core resets a count that the next observation would overwrite anyway."""
+    experiment = example("qubit").replace(noise="1/5", schedule=[{"repeats": 9}], secret=True)
+    controller = ReferenceController(experiment)
+    pins = Pins(controller, CoreOptions())
+    netlist = Netlist(verilog(experiment), "qubit", pins.inputs, pins.outputs)
+    proof = FaultProof(controller, "registers", netlist, pins)
+    search = FaultSearch(netlist, pins, experiment)
+    hidden = [fault for fault in netlist.faults() if proof.hides(fault, 0)]
+    assert hidden and all(search.expose(fault, 0) == (None, True) for fault in hidden)
 
 
 def test_a_secret_core_with_channels_and_another_reset():
