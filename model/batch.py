@@ -13,7 +13,7 @@ from .progress import progress
 from .reference import ReferenceController
 from .rules import Lead, Table, Vote
 
-_ROWS_IN_CACHE = 1 << 13
+_ROWS_IN_CACHE = 1 << 15
 
 
 class Replay(NamedTuple):
@@ -68,7 +68,9 @@ def replay(
 
 def _bit_matrix(values: ArrayLike, field: str) -> Bits:
     matrix = np.asarray(values)
-    if matrix.ndim != 2 or ((matrix != 0) & (matrix != 1)).any():
+    is_bytes = matrix.dtype == np.uint8  # As from a capture: then one quick pass does.
+    are_bits = matrix.max(initial=0) < 2 if is_bytes else ((matrix == 0) | (matrix == 1)).all()
+    if matrix.ndim != 2 or not are_bits:
         raise InputError(f"{field}: expected a matrix of 0 and 1 with a row for each transcript")
     return np.ascontiguousarray(matrix, np.uint8)
 

@@ -89,5 +89,6 @@ def _padded(path: StrPath, text: BitLines) -> Bits:
             "split the file"
         )
     rows = np.zeros(shape, np.uint8)
-    rows[np.arange(shape[1]) < text.lengths[:, None]] = text.bits
+    narrow = np.min_scalar_type(shape[1])
+    rows[np.arange(shape[1], dtype=narrow) < text.lengths.astype(narrow)[:, None]] = text.bits
     return rows

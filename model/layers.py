@@ -48,19 +48,15 @@ def number_rows(*columns: NDArray[Any]) -> tuple[Integers, Integers]:
     return (np.cumsum(firsts >= 0) - 1)[keys], firsts[firsts >= 0]
 
 
-def check_listable(
-    width: int, states: int, max_width: int = MAX_WIDTH, max_states: int = MAX_STATES
-) -> None:
-    if width > max_width or states > max_states:
+def check_listable(width: int, states: int, max_width: int = MAX_WIDTH) -> None:
+    if width > max_width or states > MAX_STATES:
         raise LimitError(
             f"the controller has too many states to list: the limits are {max_width:,} at one "
-            f"time and {max_states:,} in all"
+            f"time and {MAX_STATES:,} in all"
         )
 
 
-def tabulate(
-    controller: Controller, max_width: int = MAX_WIDTH, max_states: int = MAX_STATES
-) -> Layers:
+def tabulate(controller: Controller, max_width: int = MAX_WIDTH) -> Layers:
     """The states that some transcript reaches."""
     length = controller.shape.length
     if length is None:
@@ -73,7 +69,7 @@ def tabulate(
         ).ravel()
         numbers, firsts = number_rows(reached)
         total += len(firsts)
-        check_listable(len(firsts), total, max_width, max_states)
+        check_listable(len(firsts), total, max_width)
         data.append(reached[firsts])
         successors.append(numbers.reshape(-1, 2))
     return Layers(data, successors)

@@ -8,6 +8,7 @@ from .. import fields
 from ..errors import ExperimentError, LimitError
 from ..factors import Factors
 from ..gf2 import Span, set_bits
+from ..progress import progress
 from ..risks.channels import in_any_channel, rounded_in_any_channel
 from ..risks.exact import MAX_EXACT_BITS, Exact
 from ..risks.true_noise import read_weights
@@ -61,7 +62,7 @@ class Goal:
         wiring = Wiring(factors)
         weighted: list[tuple[Exact, _Columns]] = []
         floors = []
-        for key in keys:
+        for key in progress(keys, "losses"):
             columns, counts = wiring.of(key.replace("any_channel", "any_diagnosis"))
             flippers = defaultdict(list)
             for place, parts in columns.items():

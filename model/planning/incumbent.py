@@ -5,7 +5,7 @@ from gmpy2 import mpq
 
 from ..arrays import Floats, Integers
 from ..risks.exact import Exact
-from .knapsack import ends
+from .knapsack import first_and_last
 from .menus import Menu
 from .objectives import Objective
 from .problem import Budget, Problem
@@ -38,7 +38,7 @@ class Incumbent:
         rows = {menu: _row(menu) for menu in set(menus)}
         self.costs, self.logs = np.concatenate([rows[menu] for menu in menus], axis=1)
         self.owners = np.repeat(np.arange(len(menus)), [rows[menu].shape[1] for menu in menus])
-        self.starts = ends(self.owners)[0]
+        self.starts = first_and_last(self.owners)[0]
         self.listed = np.array([len(menu.costs) for menu in menus])
         self._margin = 0 if problem.step else 1e-12 * float(budget.limit)
         self.limit = float(budget.limit) + self._margin

@@ -23,7 +23,7 @@ class Relaxation(NamedTuple):
     unspent: float
 
 
-def ends(owners: Integers) -> tuple[Integers, Integers]:
+def first_and_last(owners: Integers) -> tuple[Integers, Integers]:
     """The places of each variable's first and last option."""
     changes = np.flatnonzero(owners[1:] != owners[:-1])
     return np.concatenate(([0], changes + 1)), np.concatenate((changes, [len(owners) - 1]))
@@ -31,7 +31,7 @@ def ends(owners: Integers) -> tuple[Integers, Integers]:
 
 def relax(owners: Integers, costs: Floats, values: Floats, budget: float) -> Relaxation:
     """Options come by variable, cheapest first. The cheapest of all must be within the budget."""
-    first, last = ends(owners)
+    first, last = first_and_last(owners)
     budget -= costs[first].sum()
     costs = costs - costs[first][owners]
     hull = _lower_hulls(owners, costs, values, last)

@@ -25,8 +25,11 @@ class Deadline:
         self._end = time.monotonic() + seconds
         self._steps = iter(progress(count(), "planning"))
 
-    def passed(self) -> bool:
+    def show_progress(self) -> None:
         next(self._steps)
+
+    def passed(self) -> bool:
+        self.show_progress()
         return time.monotonic() >= self._end
 
     def check(self) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from .incumbent import Incumbent, Outgrown
-from .knapsack import Relaxation, ends, relax
+from .knapsack import Relaxation, first_and_last, relax
 from .menus import Deadline, OutOfTime
 from .objectives import Objective, Slope
 from .problem import Budget, Outcome, Problem
@@ -38,6 +38,7 @@ class Search:
         problem = self._problem
         indices, may_grow = np.zeros(len(problem.menus), np.int64), True
         while True:
+            self._deadline.show_progress()
             self._best = Incumbent(problem, self._objective, self._budget, indices)
             self._best.may_grow = may_grow
             try:
@@ -106,18 +107,21 @@ class Search:
         for _ in range(_DESCENTS):
             here = best.errors[best.places]
             relaxed, _ = self._relax(box, self._objective.slopes(here, here, np.inf))
-            if not best.consider(box[relaxed.choice]):
+            # A near tie takes exact fractions, which is not worth it for a mere guess.
+            is_clear = best.value_at(box[relaxed.choice]) < best.value * (1 - best.tolerance)
+            if not is_clear or not best.consider(box[relaxed.choice]):
                 return
 
     def _relax(self, box: Integers, slopes: list[Slope]) -> tuple[Relaxation, Floats]:
         """The relaxation, and each option's least rise over the best in the box."""
+        self._deadline.show_progress()
         best = self._best
         owners, errors = best.owners[box], best.errors[box]
         values = np.zeros(len(box))
         for scale, weights in slopes:
             if weights.any():
                 values += weights[owners] * scale(errors)
-        values -= values[ends(owners)[1]][owners]
+        values -= values[first_and_last(owners)[1]][owners]
         return relax(owners, best.costs[box], values, best.limit), values
 
     def _trim(self, box: Integers) -> Integers | None:
@@ -125,7 +129,7 @@ class Search:
         best = self._best
         while True:
             owners = best.owners[box]
-            first, last = ends(owners)
+            first, last = first_and_last(owners)
             if not len(box) or len(first) < len(best.starts):
                 return None
             least, most = self._problem.twins.narrow(
@@ -147,7 +151,7 @@ class Search:
         best = self._best
         while (trimmed := self._trim(box)) is not None:
             box = trimmed
-            first, last = ends(best.owners[box])
+            first, last = first_and_last(best.owners[box])
             if best.affords(box[last]):
                 best.consider(box[last])
                 return None

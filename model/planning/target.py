@@ -1,5 +1,6 @@
 """The fewest observations that reach a target, by bisection over budgets."""
 
+import time
 from collections.abc import Callable
 
 from gmpy2 import mpq
@@ -13,6 +14,8 @@ from .solver import Solver, search
 from .vote_menu import VoteMenu
 
 _QUICK_REPEATS = 5000
+# After the deadline the search for a cheaper plan goes on while a step takes less CPU time.
+_QUICK_SECONDS = 0.1
 
 
 class TargetSearch:
@@ -22,14 +25,20 @@ class TargetSearch:
         self._goal, self._target, self._deadline = goal, target, deadline
         self.best: Outcome | None = None
         self.fewest = mpq(0)
+        self._is_slow = False
 
     def _meets(self, loss: Exact) -> bool:
         return self._goal.meets(loss, self._target)
 
+    def _must_stop(self) -> bool:
+        return self._is_slow and self._deadline.passed()
+
     def _attempt(
         self, solve: Callable[[Budget], Outcome], problem: Problem, budget: Budget
     ) -> bool:
+        start = time.process_time()
         outcome = solve(budget)
+        self._is_slow = time.process_time() - start > _QUICK_SECONDS
         if self._meets(outcome.loss):
             self.best = outcome
             return True
@@ -52,7 +61,7 @@ class TargetSearch:
         short = max(short, self.fewest - problem.step)
         while self.best and self.best.cost - short > (problem.step or mpq(1, 8)):
             middle = max((short + self.best.cost) / 2, short + problem.step)
-            if middle >= _QUICK_REPEATS * len(problem.menus) and self._deadline.passed():
+            if self._must_stop():
                 return
             if not self._attempt(solve, problem, Budget(middle)):
                 short = problem.usable(Budget(middle)).limit
@@ -100,5 +109,5 @@ class TargetSearch:
             cheaper = self._attempt(solve, problem, Budget(self.best.cost, strict=True))
             if cheaper and self.fewest < self.best.cost:
                 self._attempt(solve, problem, Budget((self.fewest + self.best.cost) / 2))
-        if self.best:
+        if self.best and not self._must_stop():
             self.best = self.best._replace(bound=mpq(0)).joined(solve(Budget(self.best.cost)))

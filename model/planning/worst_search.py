@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats, Integers
 from ..risks.exact import Exact, product
 from .events import Events
-from .knapsack import ends
+from .knapsack import first_and_last
 from .menus import Menu
 from .objectives import Incidence, Objective, Slope, parity_scale
 from .search import Search
@@ -54,7 +54,7 @@ class WorstSearch(Search):
         best, worst = self._best, self._worst
         if self._trim(box) is None:
             return
-        corner = box[ends(best.owners[box])[1]]
+        corner = box[first_and_last(best.owners[box])[1]]
         tried = []
         for turn in range(_REWEIGHTINGS):
             relaxed, _ = self._relax(box, worst.slopes(best.base, best.base, np.inf))
@@ -70,7 +70,7 @@ class WorstSearch(Search):
         best, parities = self._best, self._worst.parities
         while (trimmed := super()._trim(box)) is not None:
             box, owners = trimmed, best.owners[trimmed]
-            first, last = ends(owners)
+            first, last = first_and_last(owners)
             self._try_cheapest(box, first)
             scaled = parity_scale(best.errors[box])
             sums = parities.row_sums(scaled[last])

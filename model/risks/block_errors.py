@@ -101,20 +101,34 @@ def _running_weights(back: mpz, forth: mpz, lead: int, steps: int) -> dict[int, 
     """By position, the weight of the walks that have not been `lead` from 0 in so many steps.
 
     By reflection their numbers are the coefficients of (1 + z)^steps modulo z^lead + 1, up to
-    sign. One modular power finds them all, with a large power of two for z.
+    sign.
     """
     if lead * steps > MAX_LEAD_WORK:
         raise LimitError(
             f"lead = {lead:,} times repeats = {steps:,} is more than the limit of "
             f"{MAX_LEAD_WORK:,} for exact risks; lower the cap, or drop it"
         )
-    width = steps + 2
-    half = mpz(1) << width - 1
-    modulus = (mpz(1) << width * lead) + 1
-    packed = gmpy2.powmod(2 * half + 1, steps, modulus) + gmpy2.pack([half] * lead, width)
-    paths = [abs(digit - half) for digit in gmpy2.unpack(packed % modulus, width)]
+    sums = _binomial_sums(steps, 2 * lead)
+    paths = [abs(sums[at] - sums[at + lead]) for at in range(lead)]
     aheads = range((steps - lead) // 2 + 1, (steps + lead + 1) // 2)
+    # The long power that all share is taken once.
+    first, last = aheads.start, aheads.stop - 1
+    shared = forth**first * back ** (steps - last)
     return {
-        2 * ahead - steps: paths[ahead % lead] * forth**ahead * back ** (steps - ahead)
+        2 * ahead - steps: paths[ahead % lead]
+        * shared
+        * (forth ** (ahead - first) * back ** (last - ahead))
         for ahead in aheads
     }
+
+
+def _binomial_sums(power: int, period: int) -> list[mpz]:
+    """(1 + z)^power modulo z^period - 1, by squaring. z is a power of two above any coefficient."""
+    sums, reached = [mpz(1)], 0
+    for bit in map(int, f"{power:b}"):
+        reached = 2 * reached + bit
+        width = reached + 1
+        packed = gmpy2.pack(sums, width) ** 2
+        packed += bit * packed << width
+        sums = gmpy2.unpack(sum(gmpy2.f_divmod_2exp(packed, period * width)), width)
+    return sums + [mpz(0)] * (period - len(sums))

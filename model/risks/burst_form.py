@@ -21,7 +21,7 @@ from .losses import Given
 from .sources import Source, gather
 from .transfer import transfer
 from .trellis import Trellis, advance
-from .true_noise import Bursts, Line, first_weights
+from .true_noise import Bursts, ObservationLaw, first_weights
 from .wiring import Wiring
 
 
@@ -116,7 +116,7 @@ def _passage(block: Block, noise: Noise, bursts: Bursts) -> _Passage:
         diagnoses=["u"],
     )
     controller = ReferenceController(alone)
-    way = transfer(controller, 0, np.array([0]), block, Line.of(noise, bursts))
+    way = transfer(controller, 0, np.array([0]), block, ObservationLaw.of(noise, bursts))
     decided = controller.readout_many(way.data)[1][:, 0]
     ways = np.arange(len(decided))
     right, wrong = (way.weights[ways, decided ^ flip].sum(axis=0) * mpz(1) for flip in (0, 1))

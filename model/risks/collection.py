@@ -59,7 +59,7 @@ def collect(route: Route) -> Risks:
 
     by_value = {
         name: (risks((entry, 0)), risks((entry, 1)))
-        for entry, name in enumerate(experiment.unobserved)
+        for entry, name in enumerate(progress(experiment.unobserved, "unobserved"))
     }
     return replace(risks(None), unobserved=by_value)
 

@@ -23,7 +23,7 @@ from .closed_form import ClosedForm
 from .exact import Exact
 from .losses import Event, Given, loss_events
 from .transfer import Transfer, chain, check_push_size, transfer
-from .true_noise import Bursts, Line, first_weights
+from .true_noise import Bursts, ObservationLaw, first_weights
 
 
 class Push:
@@ -63,7 +63,9 @@ class Push:
         for index in progress(range(len(noises)), "blocks"):
             block = experiment.schedule[index]
             self._split(index)
-            way = transfer(controller, clock, self._data, block, Line.of(noises[index], bursts))
+            way = transfer(
+                controller, clock, self._data, block, ObservationLaw.of(noises[index], bursts)
+            )
             self._cross(index, way, block.repeats or 0)
             clock += block.repeats or 1
         self._mass = self._mass.sum(axis=2)

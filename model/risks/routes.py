@@ -18,7 +18,7 @@ from .fitting import fit_experiment
 from .lengths import length_quantile
 from .losses import Risks
 from .push import Push
-from .true_noise import Bursts, Line, NoiseValue, block_noises
+from .true_noise import Bursts, NoiseValue, ObservationLaw, block_noises
 
 QUANTILE = "0.999"
 _MAX_QUANTILE = 0.999999999
@@ -72,7 +72,7 @@ def _own_route(experiment: Experiment, noises: Sequence[Noise], bursts: Bursts |
 def check_exact_size(
     experiment: Experiment, noises: Sequence[Noise], bursts: Bursts | None = None
 ) -> None:
-    widths = {noise: Line.of(noise, bursts).scale.bit_length() for noise in set(noises)}
+    widths = {noise: ObservationLaw.of(noise, bursts).scale.bit_length() for noise in set(noises)}
     bits = sum(
         (block.repeats or block.lead or 0) * widths[noise]
         for block, noise in zip(experiment.schedule, noises, strict=True)

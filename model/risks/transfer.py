@@ -13,7 +13,7 @@ from ..errors import LimitError
 from ..progress import progress
 from ..schedule import Block
 from .absorption import LENGTH, MAX_RACE_STATES, absorb, explore
-from .true_noise import Line
+from .true_noise import ObservationLaw
 
 MAX_PUSH_WIDTH = 1 << 22
 MAX_PUSH_WORK = 1 << 28
@@ -52,20 +52,20 @@ def chain(before: NDArray[Any], after: NDArray[Any]) -> NDArray[Any]:
 
 
 def transfer(
-    controller: Controller, clock: int, data: DataArray, block: Block, line: Line
+    controller: Controller, clock: int, data: DataArray, block: Block, law: ObservationLaw
 ) -> Transfer:
     """For the block that starts at `clock`, from each of the data values."""
     if block.lead:
-        return _race(controller, clock, data, clock + (block.repeats or 1), line)
+        return _race(controller, clock, data, clock + (block.repeats or 1), law)
     repeats = block.repeats or 0
-    states = line.weights.shape[-1]
+    states = law.weights.shape[-1]
     origins = np.arange(len(data))
     weights = np.broadcast_to(np.eye(states, dtype=object), (len(data), 2, states, states))
     for seen in progress(range(repeats), "observations"):
-        check_push_size(weights.size, repeats, seen * line.scale.bit_length())
+        check_push_size(weights.size, repeats, seen * law.scale.bit_length())
         data = np.concatenate([controller.step_many(clock + seen, data, bit) for bit in (0, 1)])
         origins = np.concatenate([origins, origins])
-        moved = np.concatenate([chain(weights, line.weights[:, bit, None]) for bit in (0, 1)])
+        moved = np.concatenate([chain(weights, law.weights[:, bit, None]) for bit in (0, 1)])
         order = np.lexsort((data, origins))
         origins, data = origins[order], data[order]
         differs = (origins[1:] != origins[:-1]) | (data[1:] != data[:-1])
@@ -75,12 +75,14 @@ def transfer(
             data[firsts],
             np.add.reduceat(moved[order], firsts),
         )
-    return Transfer(origins, data, weights, line.scale**repeats)
+    return Transfer(origins, data, weights, law.scale**repeats)
 
 
-def _race(controller: Controller, clock: int, data: DataArray, end: int, line: Line) -> Transfer:
+def _race(
+    controller: Controller, clock: int, data: DataArray, end: int, law: ObservationLaw
+) -> Transfer:
     """A block that ends early."""
-    states = line.weights.shape[-1]
+    states = law.weights.shape[-1]
     ways: dict[tuple[int, int], NDArray[Any]] = defaultdict(
         lambda: np.full((2, states, states), mpq(0), object)
     )
@@ -88,7 +90,7 @@ def _race(controller: Controller, clock: int, data: DataArray, end: int, line: L
     for origin, start in enumerate(data.tolist()):
         moves = explore(controller, State(clock, start), end, MAX_RACE_STATES // len(data))
         for value in (0, 1):
-            for state, ends in enumerate(absorb(moves, line.weights[value] * mpq(1, line.scale))):
+            for state, ends in enumerate(absorb(moves, law.weights[value] * mpq(1, law.scale))):
                 lengths[origin, value, state] = ends.pop(LENGTH)
                 for (reached, next_state), chance in ends.items():
                     ways[origin, reached.data][value, state, next_state] = chance

@@ -73,14 +73,14 @@ def _scaled(rise: Fraction, fall: Fraction) -> tuple[NDArray[Any], int]:
     return np.array([[scale - rises, rises], [falls, scale - falls]], object), scale
 
 
-class Line(NamedTuple):
+class ObservationLaw(NamedTuple):
     """One observation's integer weights by true value, observation, hidden state and next one."""
 
     weights: NDArray[Any]
     scale: int
 
     @classmethod
-    def of(cls, noise: Noise, bursts: Bursts | None) -> "Line":
+    def of(cls, noise: Noise, bursts: Bursts | None) -> "ObservationLaw":
         good, good_scale = read_weights(noise)
         if bursts is None:
             return cls(good[:, :, None, None], good_scale)

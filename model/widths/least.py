@@ -10,6 +10,7 @@ from ..experiment import Experiment
 from ..gf2 import bits_for
 from ..layers import refine, tabulate
 from ..noise import Noise
+from ..progress import progress
 from ..reference import ReferenceController
 from ..rules import Lead, Rule, Table, Vote
 from .block_classes import lead_classes, table_classes, vote_turns, vote_width
@@ -101,7 +102,7 @@ class Memory:
         if self.no_widths:
             return None
         widths = [1]
-        for block in self._blocks:
+        for block in progress(self._blocks, "widths"):
             widths += map(block.width, range(1, block.rule.span + 1))
         return widths
 

@@ -8,6 +8,8 @@ cells and whose edges are the neighbourhoods.
 from functools import cache
 from typing import Any
 
+from ..progress import progress
+
 NEIGHBOURHOODS = range(8)
 _NODES = range(4)
 _Matrix = list[list[Any]]
@@ -39,7 +41,7 @@ def count_rows(width: int) -> dict[int, list[int]]:
     # Polynomials in "a one was written" are packed into integers, a count in every `digit` bits.
     digit = width + 1
     exactly: dict[int, Any] = {}
-    for coverage in _coverages():
+    for coverage in progress(_coverages(), "coverages"):
         step = [[mpz(0)] * len(_NODES) for _ in _NODES]
         for edge in NEIGHBOURHOODS:
             step[edge >> 1][edge & 3] = mpz(coverage >> edge & 1) << digit * (edge & 1)

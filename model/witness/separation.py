@@ -23,7 +23,7 @@ Mechanism = int | Iterable[str]
 
 
 @dataclass(frozen=True)
-class Vote:
+class SeparatingVote:
     """Read `repeats` times, and take `threshold` ones or more for a true 1.
 
     `error` is the mean over the two mechanisms, and `worst_error` the larger.
@@ -42,7 +42,7 @@ class Separation:
     mechanisms: tuple[int, int]
     blocks: tuple[int, ...]
     probe: PricedProbe | None
-    vote: Vote | None
+    vote: SeparatingVote | None
     objective: Objective = "identification"
 
 
@@ -63,7 +63,7 @@ def separate(
     return Separation(pair, blocks, probe, votes[noise_of(probe)])
 
 
-def fewest_repeats(noise: Number | Noise, error: Number) -> Vote:
+def fewest_repeats(noise: Number | Noise, error: Number) -> SeparatingVote:
     """The fewest observations of one probe whose Bayes decision errs at most `error`."""
     from gmpy2 import log
 
@@ -96,7 +96,7 @@ def fewest_repeats(noise: Number | Noise, error: Number) -> Vote:
         too_few, repeats = (guess, repeats) if mean_error(guess) > budget else (too_few, guess)
     errors = vote_errors(rates, repeats)
     mean, worst = to_fraction(errors.mean), to_fraction(max(errors))
-    return Vote(repeats, rates.vote(repeats)[1], mean, worst)
+    return SeparatingVote(repeats, rates.vote(repeats)[1], mean, worst)
 
 
 def _read_budget(error: Number) -> Fraction:
