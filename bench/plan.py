@@ -1,13 +1,12 @@
 """CPU time of `plan` against the targets, and whether each plan was proved within its time."""
 
 import random
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from plan_experiments import EXAMPLES, checked_pairs, command, each, experiment, timed_row
+from large_experiments import checked_pairs, each, example, parity_experiment
+from stopwatch import Job, print_timings
 
-from tallygate.cli.output import print_table
 from tallygate.model import Experiment, paper_experiment
 from tallygate.model.planning import LOSSES, plan
 
@@ -20,45 +19,33 @@ def verdict(of: Experiment, **options: Any) -> str:
     return f"not proved: the bound is {float(1 - best.bound / figure):.1e} of it lower"
 
 
-def cases() -> list[tuple[str, Callable[[], object], float | None]]:
-    jobs: list[tuple[str, Callable[[], object], float | None]] = []
+def main() -> None:
+    jobs: list[tuple[str, Job, float | None]] = []
 
-    def add(name: str, of: Experiment, seconds: float | None, **options: Any) -> None:
+    def add(name: str, of: Experiment, seconds: float | None = None, **options: Any) -> None:
         jobs.append((name, partial(verdict, of, **options), seconds))
 
-    def example(name: str) -> Experiment:
-        return Experiment.load(EXAMPLES / f"{name}.toml")
-
+    paper, chance, once = paper_experiment(), random.Random(7), {"repeats": 1}
     for loss in LOSSES[:-1]:
-        add(f"the paper's, budget 1,000, {loss}", paper_experiment(), 2, budget=1000, loss=loss)
-    add("the paper's, budget 100,000", paper_experiment(), None, budget=100_000)
-    add(
-        "the paper's, budget 1,000, sequential", paper_experiment(), 2, budget=1000, sequential=True
-    )
-    add("SRAM PUF, target 1e-6", example("sram_puf"), None, target="1e-6")
-    add("XOR PUF, target 1e-6", example("xor_puf"), 5, target="1e-6")
-    add("XOR PUF, sequential", example("xor_puf"), 5, target="1e-6", sequential=True)
-    add("Hamming (7,4), budget 19", example("hamming"), None, budget=19, time_limit=60)
-    chance = random.Random(7)
+        add(f"the paper's, budget 1,000, {loss}", paper, 2, budget=1000, loss=loss)
+    add("the paper's, budget 1,000, sequential", paper, 2, budget=1000, sequential=True)
+    add("the paper's, budget 100,000", paper, budget=100_000)
+    add("SRAM PUF, target 1e-6", example("sram_puf"), target="1e-6")
+    add("XOR PUF, target 1e-6", example("xor_puf"), target="1e-6")
+    add("XOR PUF, target 1e-6, sequential", example("xor_puf"), target="1e-6", sequential=True)
+    add("Hamming (7,4), budget 19", example("hamming"), budget=19)
     for size in (128, 1280):
-        rates = [f"0.{chance.randint(200, 2500):04}" for _ in range(size)]
-        skews = [{"zero_to_one": rate, "one_to_zero": "0.08"} for rate in rates]
-        pairs = checked_pairs(size)
-        shapes = {
-            "each its own noise": experiment(each(size), each(size), rates, 1),
-            "each its own skew": experiment(each(size), each(size), skews, 1),
-            "one XOR": experiment(each(size), [range(size)], ["0.3"], 1),
-            "in checked pairs": experiment(pairs, pairs, ["0.15"], 1),
-        }
-        for name, one in shapes.items():
-            add(f"{size} unknowns, {name}", one, 5, budget=size * 17 + 31)
-        add(f"{size} unknowns, own noise, target", shapes["each its own noise"], 5, target="1e-6")
-    dense = [chance.sample(range(128), 64) for _ in range(8)]
-    hard = experiment(each(128), dense, ["0.1"], 1)
-    add("128 unknowns, worst of 8 dense parities", hard, None, budget=2000, loss="diagnosis")
-    jobs.append(("whole command, budget 1,000", partial(command, "plan", "--budget", "1000"), 2))
-    return jobs
+        blocks = [once | {"noise": f"0.{chance.randint(200, 2500):04}"} for _ in range(size)]
+        own, pairs = parity_experiment(each(size), each(size), *blocks), checked_pairs(size)
+        add(f"{size:,} unknowns, each its own noise, target 1e-6", own, target="1e-6")
+        checked = parity_experiment(pairs, pairs, once)
+        add(f"{size:,} unknowns in checked pairs", checked, budget=17 * size)
+        parities = [chance.sample(range(size), size // 2) for _ in range(8)]
+        dense = parity_experiment(each(size), parities, once)
+        label = f"{size:,} unknowns, 8 dense parities, limit 2 s"
+        add(label, dense, budget=17 * size, time_limit=2)
+    print_timings(jobs)
 
 
 if __name__ == "__main__":
-    print_table([timed_row(*case) for case in cases()], ("job", "CPU seconds", "target", ""))
+    main()

@@ -5,21 +5,19 @@ and name that interpreter: `python bench/risk.py --storm OTHER/bin/python`.
 """
 
 import argparse
-import resource
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
-from tallygate.cli.output import print_table
-from tallygate.model import Experiment, ReferenceController, paper_experiment
-from tallygate.model.risks import Bursts, error_budget, risk, simulate
-from tallygate.model.risks.block_errors import at_least
+from large_experiments import each, example, parity_experiment
+from stopwatch import Job, print_timings
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+from tallygate.model import ReferenceController, paper_experiment
+from tallygate.model.risks import Bursts, error_budget, risk, simulate
+
 REPEATS = 51
 
 # The paper's controller under the all-zero mechanism, and the chance that any decision is wrong.
@@ -45,41 +43,6 @@ print(time.process_time() - start, result[model.initial_states[0]])
 """
 
 
-def seconds(job: Callable[[], object]) -> float:
-    """The least of three runs, or of one if it is slow. Child processes count."""
-
-    def clock() -> float:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    times: list[float] = []
-    while len(times) < 3 and sum(times) < 2:
-        at_least.cache_clear()
-        start = clock()
-        job()
-        times.append(clock() - start)
-    return min(times)
-
-
-def command(*words: str | Path) -> None:
-    program = Path(sys.executable).with_name("tallygate")
-    subprocess.run([program, "risk", *words], check=True, stdout=subprocess.DEVNULL)
-
-
-def chained_key(size: int) -> Experiment:
-    """Skewed cells with uneven repeats, where each diagnosis is the XOR of two neighbours."""
-    cells = [f"cell{index}" for index in range(size)]
-    return Experiment(
-        name="key",
-        unknowns=cells,
-        ports=cells,
-        system={"0": cells},
-        noise={"zero_to_one": "0.08", "one_to_zero": "0.17"},
-        schedule=[{"port": cell, "repeats": 21 + at % 13} for at, cell in enumerate(cells)],
-        diagnoses=[f"{cells[at]} ^ {cells[at + 1]}" for at in range(size - 1)],
-    )
-
-
 def storm_seconds(python: str, expected: Fraction) -> float:
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "controller.pm")
@@ -97,27 +60,24 @@ def main() -> None:
     storm = parser.parse_args().storm
 
     pushed, huge = paper_experiment(REPEATS, REPEATS), paper_experiment(100_001, 100_001)
-    puf = Experiment.load(EXAMPLES / "xor_puf.toml")
-    small, large = chained_key(128), chained_key(1280)
-    jobs: list[tuple[str, Callable[[], object], str]] = [
-        ("push, n = r = 51", lambda: risk(pushed, ReferenceController(pushed)), "0.2"),
-        ("closed form, n = r = 100,001", lambda: risk(huge), "1"),
-        ("the default command", command, "0.3"),
-        ("the command, XOR PUF", lambda: command(EXAMPLES / "xor_puf.toml"), "seconds"),
-        ("XOR PUF under bursts", lambda: risk(puf, bursts=Bursts("0.01", "0.2")), "seconds"),
-        ("push, XOR PUF", lambda: risk(puf, ReferenceController(puf)), "seconds"),
-        ("128 unknowns", lambda: risk(small), "seconds"),
-        ("1,280 unknowns", lambda: risk(large), "seconds"),
-        ("error budget, 128 unknowns", lambda: error_budget(small), "seconds"),
-        ("a million simulated runs", lambda: simulate(paper_experiment(), runs=10**6), "-"),
+    puf, skew = example("xor_puf"), {"zero_to_one": "0.08", "one_to_zero": "0.17"}
+    blocks = [{"repeats": repeats, "noise": skew} for repeats in range(21, 34)]
+    chain = parity_experiment(each(128), [[at, at + 1] for at in range(127)], *blocks)
+    jobs: list[tuple[str, Job, float | None]] = [
+        ("push, n = r = 51", lambda: risk(pushed, ReferenceController(pushed)), 0.2),
+        ("closed form, n = r = 100,001", partial(risk, huge), 1),
+        ("XOR PUF", partial(risk, puf), None),
+        ("XOR PUF under bursts", partial(risk, puf, bursts=Bursts("0.01", "0.2")), None),
+        ("XOR PUF, pushed", lambda: risk(puf, ReferenceController(puf)), None),
+        ("error budget, 128 chained unknowns", partial(error_budget, chain), None),
+        ("a million simulated runs", partial(simulate, paper_experiment(), runs=10**6), None),
     ]
-    rows = [(name, f"{seconds(job):.3f}", target) for name, job, target in jobs]
+    others = []
     if storm:
         mechanism = risk(pushed).mechanism
         assert mechanism
-        taken = storm_seconds(storm, mechanism.exact)
-        rows.append(("Storm, n = r = 51, one loss and mechanism", f"{taken:.3f}", "-"))
-    print_table(rows, ("job", "CPU seconds", "target"))
+        others = [("Storm, one loss and mechanism", storm_seconds(storm, mechanism.exact))]
+    print_timings(jobs, others)
 
 
 if __name__ == "__main__":
