@@ -38,7 +38,7 @@ from tallygate.model.progress import progress
 from tallygate.rom import RomImage
 from tallygate.sim import fault_bench, simulate
 
-CALCULATED, SIMULATED, SYNTHESIZED = (8, 128, 1280), (4, 12, 120), (4, 8, 80)
+CALCULATED, BUILT = (8, 128, 1280), (4, 12, 120)
 
 # A verb's words, its function of the experiment, and the numbers of unknowns to try.
 BY_UNKNOWNS: dict[str, tuple[Callable[[Experiment], object], tuple[int, ...]]] = {
@@ -49,10 +49,10 @@ BY_UNKNOWNS: dict[str, tuple[Callable[[Experiment], object], tuple[int, ...]]] =
     "witness suite": (witness.design_suite, CALCULATED),
     "verilog": (verilog, CALCULATED),
     "report": (lambda one: Datasheet(one, CoreOptions(), []), CALCULATED),
-    "sim": (simulate, SIMULATED),
-    "prove": (prove, SIMULATED),
-    "testbench": (fault_bench, SYNTHESIZED),
-    "synth": (lambda one: synthesize(verilog(one), one.name, "ice40"), SYNTHESIZED),
+    "sim": (simulate, BUILT),
+    "prove": (prove, BUILT),
+    "testbench": (fault_bench, (4, 8, 80)),
+    "synth": (lambda one: synthesize(verilog(one), one.name, "ice40"), BUILT),
 }
 # Seconds for the whole command, on the paper's experiment and on the small input.
 TARGETS = {"risk": 0.3, "memory": 0.3, "verilog": 1.5}
@@ -116,7 +116,7 @@ def captures() -> Iterator[Case]:
 
 def others() -> Iterator[Case]:
     for width in (10, 100, 1000):
-        call = partial(witness.survey_automata, width)
+        call: Job = partial(witness.survey_automata, width)
         yield Case("witness eca", f"width {width:,}", [f"--width={width}", "--json"], call)
     for width, depth in ((32, 4), (128, 16), (256, 40)):
         weights = moments.random_network(width, depth, seed=91)

@@ -30,6 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.certificate and arguments.certificate.suffix.lower() == ".toml":
+        raise InputError(
+            f"--certificate {arguments.certificate}: that is where the proof would be written; "
+            "give the experiment first, then --certificate FILE.json"
+        )
     experiment = load_experiment(arguments)
     controller = ReferenceController(experiment)
     least = Memory(controller)

@@ -73,3 +73,9 @@ def test_a_refinement_past_the_limits_is_refused_before_any_state_is_listed(run,
     status, text = run("-n", 3000, "--refine")
     assert status == 2
     assert "too many states to list" in text
+
+
+def test_a_certificate_is_never_written_over_an_experiment(run, tmp_path):
+    (tmp_path / "mine.toml").write_text("# mine")
+    assert run("--certificate", "mine.toml")[0] == 2
+    assert (tmp_path / "mine.toml").read_text() == "# mine"
