@@ -2,6 +2,7 @@
 
 import argparse
 
+from ..hdl.waiting import waiting
 from ..model.files import write_files
 from ..rom import RomImage
 from ..rom.memory_files import FORMATS
@@ -26,11 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     experiment = load_experiment(arguments)
-    image = RomImage.compile(experiment)
-    memories: dict[str, bytes] = {}
-    for file_format in arguments.format:
-        memories |= image.memory_files(experiment.name, file_format)
-    contents = {f"{experiment.name}.rom": image.to_bytes()} | memories
+    with waiting("building the image"):
+        image = RomImage.compile(experiment)
+        contents = {f"{experiment.name}.rom": image.to_bytes()}
+        for file_format in arguments.format:
+            contents |= image.memory_files(experiment.name, file_format)
     files = {arguments.output / name: content for name, content in contents.items()}
     write_files(files)
 

@@ -17,6 +17,7 @@ from ..model.progress import progress
 from .gate_level import FLIP_FLOP, gate_module
 from .timing_shell import timing_shell
 from .tools import run_tool, yosys_module
+from .waiting import waiting
 
 SEEDS = 5
 # Past this many LUTs and flip-flops, or with much block RAM, trying every flag set takes minutes.
@@ -85,6 +86,7 @@ class Synthesis:
         return self.fmax_mhz / max(self.cells, 1)
 
 
+@waiting("synthesizing")
 def synthesize(
     source: str,
     top: str,

@@ -21,16 +21,20 @@ class Pins:
         _, *ports = module_ports(controller, options)
         self.inputs = {port.name: port.width for port in ports if port.is_input}
         self.outputs = {port.name: port.width for port in ports if not port.is_input}
+        self._bit_names = [name for name, width in self.outputs.items() for _ in range(width)]
 
     def levels(self, inputs: Inputs) -> dict[str, int | None]:
         """The value of each input port."""
         values = inputs._asdict() | {self.reset: int(inputs.reset == self.reset_level)}
         return {name: values[name] for name in self.inputs}
 
+    def by_name(self, outputs: Sequence[Any]) -> dict[str, Any]:
+        """Of the output bits in order, the lowest of each port."""
+        return dict(zip(self._bit_names, outputs, strict=True))
+
     def differs(self, right: Sequence[Any], shown: Sequence[Any], high: Any) -> Any:
         """Whether an output bit that a sound chip's outputs make meaningful is wrong."""
-        names = [name for name, width in self.outputs.items() for _ in range(width)]
-        sound, low = dict(zip(names, right, strict=True)), high ^ high
+        sound, low = self.by_name(right), high ^ high
         done = sound["done"]
         hidden = done ^ high if self._secret else low
         meaningful = {
@@ -41,7 +45,7 @@ class Pins:
             "response": done & sound.get("query_known", high) | hidden,
         }
         wrong = low
-        for name, one, other in zip(names, right, shown, strict=True):
+        for name, one, other in zip(self._bit_names, right, shown, strict=True):
             wrong = wrong | (one ^ other) & meaningful.get(name, sound["obs_ready"])
         return wrong
 
