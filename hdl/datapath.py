@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Module, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from ..model.reference import ReferenceController
 from ..model.rules import CappedCount, CarryCount, Lead, Skip, Table
@@ -14,7 +14,7 @@ from .clock import Clock
 from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, many_bits, parity, wire
 from .rule_units import LeadUnit, SkewedFoldUnit, TableUnit
 from .units import Held, Strobes, Unit
-from .vote_unit import VoteUnit, adds_at_opening, counted
+from .vote_unit import VoteUnit, adds_at_opening
 
 
 @dataclass(frozen=True)
@@ -75,12 +75,6 @@ class Datapath:
             head=self._kept[:1],
             count=[self.register[self._room - 1 - bit] for bit in range(count_bits)],
             slots=list(self.register[self._room :]),
-        )
-        # A block that counts zeros leaves its decision inverted.
-        self.inverted = sum(
-            1 << stage.kept_before
-            for stage in self._stages
-            if adds_at_opening(stage) and not counted(stage)
         )
 
     def _flag(self, name: str, value: Callable[[Stage], bool | None]) -> Value:
@@ -174,10 +168,6 @@ class Datapath:
         rank = wire(m, "rank_now", choose(clock.done, Const(width), rank))
         adds = clock.flag("adds", list(map(adds_at_opening, self._stages)))
         shifted = all_of(adds, invert(clock.unopened), invert(clock.done))
-        oldest_first = (
-            Cat(many_bits(m, "kept", self._kept)[::-1]) >> (width - rank - shifted).as_unsigned()
-        )
-        settled = Const((1 << width) - 1, width) >> (width - rank).as_unsigned()
-        return DecodedData(
-            valid, count, (oldest_first ^ self.inverted) & settled, Cat(self._held.slots)
-        )
+        unsettled = (Const((1 << width) - 1, width) << rank)[:width]
+        kept = Mux(shifted, self._kept[1:], self._kept) & ~unsettled
+        return DecodedData(valid, count, kept, Cat(self._held.slots))

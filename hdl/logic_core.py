@@ -48,5 +48,5 @@ class LogicCore(wiring.Component):
             m.d.sync += clock.register.eq(clock.next(ticks, update.early))
             results = datapath.register
         drive_probe(m, self, controller, clock)
-        drive_results(m, self, controller, results, datapath.inverted)
+        drive_results(m, self, controller, results)
         return m

@@ -5,7 +5,7 @@ from functools import partial
 from amaranth import Cat, Const, Module, Value
 from amaranth.lib import wiring
 
-from ..model.gf2 import dot, set_bits
+from ..model.gf2 import set_bits
 from ..model.reference import ReferenceController
 from ..model.stages import Output
 from .clock import Clock
@@ -30,9 +30,9 @@ def drive_probe(
 
 
 def drive_results(
-    m: Module, core: wiring.Component, controller: ReferenceController, data: Value, inverted: int
+    m: Module, core: wiring.Component, controller: ReferenceController, data: Value
 ) -> None:
-    """`data` holds the kept bits, the newest lowest; those in `inverted` are stored inverted."""
+    """`data` holds the kept bits, the newest lowest."""
     kept = many_bits(m, "kept", data[: controller.kept_bits])[::-1]
     random = port_of(core, "random_bits")
     sums: dict[int, Value] = {}
@@ -46,7 +46,7 @@ def drive_results(
             terms += [kept[bit] for bit in set_bits(mask)]
             total = parity(*terms)
             sums[output.kept] = wire(m, "sum", total) if len(terms) > 1 else total
-        constant = Const(output.constant ^ dot(output.kept, inverted), 1)
+        constant = Const(output.constant, 1)
         return parity(
             sums[output.kept], *(random[bit] for bit in set_bits(output.random)), constant
         )

@@ -64,6 +64,8 @@ class VoteUnit(Unit):
             # A packed clock is slow to decode `done`, and a long count need not wait for that.
             self._runs_on = self.width >= _LONG_COUNT
         self._packed = self._flag("packed", self._is_packed)
+        # Where zeros are counted, reaching the cap decides 0.
+        self._inverts = self._flag("counts_zeros", lambda stage: 1 - counted(stage))
         self._carries = self._flag("carries", lambda stage: isinstance(stage.rule, CarryCount))
         self._starts_odd = self._flag(
             "starts_odd", lambda stage: 1 - cap(stage) % 2 if self._is_packed(stage) else None
@@ -80,7 +82,8 @@ class VoteUnit(Unit):
         return cap(stage) // 2 if self._is_packed(stage) else cap(stage) - 1
 
     def step(self, held: Held, strobes: Strobes) -> Effect:
-        m, counter, opening, head = self._m, self._counter, strobes.opening, held.head
+        m, counter, opening = self._m, self._counter, strobes.opening
+        head = parity(held.head, self._inverts)
         low = held.count[: self.width]
         hit = self._hit(strobes.take, strobes.observation, counted)
         offered = self._hit(strobes.valid, strobes.observation, counted) if self._runs_on else hit
@@ -111,10 +114,10 @@ class VoteUnit(Unit):
         def column(stage: Stage) -> int | None:
             return stage.rule.column if isinstance(stage.rule, CarryCount) else None
 
-        return Effect(next_low, self._fold(reloads, column), head=next_head)
+        return Effect(next_low, self._fold(reloads, column), head=parity(next_head, self._inverts))
 
     def decode(self, held: Held) -> DecodedCount:
-        m, head = self._m, held.head
+        m, head = self._m, parity(held.head, self._inverts)
         low = held.count[: self.width]
         if isinstance(self._counter, BinaryCounter):
             low = self._own_bits(held.count, lambda stage: self._end(stage).bit_length())

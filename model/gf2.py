@@ -28,6 +28,11 @@ def combine(vectors: Sequence[int], selection: int) -> int:
     return total
 
 
+def mirrored(vector: int, width: int) -> int:
+    """The first `width` coordinates in reverse order."""
+    return int(f"{vector:0{width}b}"[::-1], 2)
+
+
 def bits_for(values: int) -> int:
     """The width of a register that tells this many values apart."""
     return (values - 1).bit_length()

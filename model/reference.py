@@ -10,13 +10,17 @@ from .errors import InputError
 from .experiment import Experiment
 from .factors import Factors
 from .fields import show
-from .gf2 import Bits, bits_for, dot, set_bits, to_matrix
+from .gf2 import Bits, bits_for, dot, mirrored, set_bits, to_matrix
 from .rules import Lead
 from .stages import Output, Stage, compile_program
 
 
 class Fields(NamedTuple):
-    """A state taken apart. Once the run is over, `block` is the number of blocks."""
+    """A state taken apart. Once the run is over, `block` is the number of blocks.
+
+    `kept` has the newest bit lowest, as a shift register holds it: a proof then relates each bit
+    of a core to its neighbours alone.
+    """
 
     block: int
     seen: int
@@ -82,11 +86,12 @@ class ReferenceController:
     def fields(self, state: State) -> Fields:
         rest, slots = divmod(state.data, 1 << self.slot_bits)
         if self.finished(state):
-            return Fields(len(self.stages), 0, 0, rest, slots)
+            return Fields(len(self.stages), 0, 0, mirrored(rest, self.kept_bits), slots)
         block = self.block_at(state.clock)
         stage = self.stages[block]
         count, kept = (0, rest) if stage.in_slot else divmod(rest, 1 << stage.kept_before)
-        return Fields(block, state.clock - stage.start, count, kept, slots)
+        seen = state.clock - stage.start
+        return Fields(block, seen, count, mirrored(kept, stage.kept_before), slots)
 
     def probe(self, state: State) -> Probe:
         return self.stages[self.block_at(state.clock)].probe

@@ -9,7 +9,7 @@ from ...model.reference import ReferenceController
 from ...model.rules import Lead, Table
 from ...model.stages import Output, Stage
 from .circuit import FALSE, Bit, Circuit, Word, constant, resized
-from .rule_steps import count_in_range, rule_step
+from .rule_steps import RuleStep, count_in_range, rule_step
 
 Words = dict[str, Word]
 
@@ -48,7 +48,11 @@ class Specification:
             if not stage.in_slot
         ]
         count = self._circuit.select(counts, self._controller.data_bits)
-        return self._circuit.flipped(count, state["slots"] + state["kept"])
+        ranks = [(here, stage.kept_before) for here, stage in self._cases(state)]
+        ranks.append((self.finished(state), self.widths["kept"]))
+        oldest_first = ((here, state["kept"][:rank][::-1]) for here, rank in ranks)
+        kept = self._circuit.select(oldest_first, self.widths["kept"])
+        return self._circuit.flipped(count, state["slots"] + kept)
 
     def probe(self, state: Mapping[str, Word]) -> Words:
         shape, probes = self._controller.shape, [stage.probe for stage in self._stages]
@@ -62,7 +66,7 @@ class Specification:
     def step(self, state: Mapping[str, Word], observation: Bit) -> Words:
         """The state after an observation, in a run that is not over."""
         circuit, seen = self._circuit, state["seen"]
-        kept, slots = list(state["kept"]), list(state["slots"])
+        slots, steps = list(state["slots"]), []
         counts, ends = [], FALSE
         for here, stage in self._cases(state):
             step = rule_step(circuit, stage.rule, _count(state, stage), seen, observation)
@@ -73,19 +77,36 @@ class Specification:
                 slots[slot] = circuit.pick(here, count, slots[slot])
             else:
                 counts.append((here, count))
-            for condition, mask in step.folds:
-                for place in set_bits(mask):
-                    now = circuit.differ(state["kept"][place], condition)
-                    kept[place] = circuit.choose(here, now, kept[place])
+            steps.append((here, stage, step))
         (timed,) = self.by_block(state, [stage.rule.span > 1 for stage in self._stages], 1)
         after = {
             "block": circuit.plus(state["block"], [ends]),
             "seen": circuit.pick(ends, 0, circuit.plus(seen, [timed])),
             "count": circuit.select(counts, self.widths["count"]),
-            "kept": kept,
+            "kept": self._kept_after(state["kept"], steps),
             "slots": slots,
         }
         return {name: word[: self.widths[name]] for name, word in after.items()}
+
+    def _kept_after(self, kept: Word, steps: list[tuple[Bit, Stage, RuleStep]]) -> Word:
+        """The old bits take their folds; a block's end then puts its new bits below them."""
+        circuit = self._circuit
+        flips, arrivals, grows = [FALSE] * len(kept), [FALSE] * len(kept), defaultdict(list)
+        for here, stage, step in steps:
+            if growth := stage.kept_after - stage.kept_before:
+                grows[growth].append(circuit.both(here, step.ends))
+            for condition, mask in step.folds:
+                for bit in set_bits(mask):
+                    is_old = bit < stage.kept_before
+                    word, rank = (
+                        (flips, stage.kept_before) if is_old else (arrivals, stage.kept_after)
+                    )
+                    place = rank - 1 - bit
+                    word[place] = circuit.either(word[place], circuit.both(here, condition))
+        after = folded = circuit.flipped(kept, flips)
+        for growth, cases in grows.items():
+            after = circuit.pick(circuit.any(*cases), arrivals[:growth] + folded[:-growth], after)
+        return after
 
     def tick(self, time: Mapping[str, Word]) -> Words:
         """The next `block` and `seen` in a run of fixed length, where no data affects them."""
@@ -99,7 +120,7 @@ class Specification:
 
         @cache
         def value(output: Output) -> Bit:
-            terms = [kept[bit] for bit in set_bits(output.kept)]
+            terms = [kept[-1 - bit] for bit in set_bits(output.kept)]
             terms += [random[bit] for bit in set_bits(output.random)]
             return circuit.parity(terms + constant(output.constant))
 
