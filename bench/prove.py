@@ -34,7 +34,7 @@ def many_unknowns(size: int) -> Experiment:
 
 def cases(folder: Path) -> list[tuple[str, int | None]]:
     """Arguments, and the most seconds allowed."""
-    for size in (128, 400):
+    for size in (128, 1280):
         many_unknowns(size).save(folder / f"unknowns_{size}.toml")
     for name in ("examples/xor_puf.toml", "examples/sram_puf.toml", "bench/baseline/plain.v"):
         (folder / Path(name).name).write_bytes((ROOT / name).read_bytes())
