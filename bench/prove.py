@@ -47,7 +47,7 @@ def cases(folder: Path) -> list[tuple[str, int | None]]:
         ("-n 1000000 -r 999", None),
         ("xor_puf.toml", 10),
         ("unknowns_128.toml", 10),
-        ("unknowns_400.toml", None),
+        ("unknowns_1280.toml", None),
         ("sram_puf.toml --channels 1024", 10),
         ("--channels 1024 --bus axis", None),
         ("--netlist", None),

@@ -28,7 +28,7 @@ def test_synth_reports_the_default_core(tmp_path, capsys):
 @pytest.mark.parametrize(("target", "blocks"), [("ice40", 3), ("ecp5", 1)])
 def test_1024_channels_sit_in_block_ram(target, blocks):
     source = verilog(paper_experiment().replace(channels=1024), CoreOptions())
-    result = synthesize(source, "audit", target, flag_sets=["-nodffe"], seeds=1)
+    result = synthesize(source, "audit", target, flag_sets=[""], seeds=1)
     assert result.block_rams == blocks
     assert result.cells <= 120
 
