@@ -1,12 +1,11 @@
 """CPU time of `tallygate prove` as a whole command, Yosys included, against the targets."""
 
 import json
-import os
 import random
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from stopwatch import against, time_command
 
 from tallygate.cli.output import print_table
 from tallygate.hdl.tools import prepare_tool
@@ -61,20 +60,12 @@ def cases(folder: Path) -> list[tuple[str, int | None]]:
 
 def main() -> None:
     prepare_tool("yosys")
-    command = [str(Path(sys.executable).with_name("tallygate")), "prove", "--json"]
     rows = []
     with TemporaryDirectory() as folder:
         for words, target in progress(cases(Path(folder)), "proofs"):
-            before = os.times()
-            result = subprocess.run(
-                command + words.split(), cwd=folder, stdout=subprocess.PIPE, check=False
-            )
-            after = os.times()
-            seconds = after.children_user - before.children_user
-            seconds += after.children_system - before.children_system
-            rows.append(
-                (words, json.loads(result.stdout)["verdict"], f"{seconds:.1f}", target or "")
-            )
+            seconds, _, report = time_command(["prove", "--json", *words.split()], folder)
+            verdict = json.loads(report)["verdict"]
+            rows.append((words, verdict, f"{seconds:.1f}", against(seconds, target)))
     print_table(rows, ["tallygate prove", "verdict", "seconds", "target"])
 
 

@@ -5,8 +5,9 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
-from ..model.errors import ExperimentError, TallygateError
+from ..model.errors import ExperimentError, LimitError, TallygateError
 
 VERBS = {
     "init": "write a commented starter experiment",
@@ -50,9 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (TallygateError, OSError) as error:
-        source = getattr(arguments, "experiment", None)
-        where = f"{source}: " if source and isinstance(error, ExperimentError) else ""
-        print(f"tallygate: error: {where}{error}", file=sys.stderr)
+        print(f"tallygate: error: {_with_source(error, arguments)}", file=sys.stderr)
         return 2
     except MemoryError:
         print("tallygate: error: out of memory; try a smaller input", file=sys.stderr)
@@ -61,3 +60,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("tallygate: interrupted", file=sys.stderr)
         return 130
     return status
+
+
+def _with_source(error: Exception, arguments: argparse.Namespace) -> str:
+    """The message, after the experiment file's name if it is about that and names no other."""
+    source = getattr(arguments, "experiment", None)
+    files = [f"{value}: " for value in vars(arguments).values() if isinstance(value, Path)]
+    is_about_it = isinstance(error, ExperimentError | LimitError)
+    if source and is_about_it and not str(error).startswith(("--", *files)):
+        return f"{source}: {error}"
+    return str(error)

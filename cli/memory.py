@@ -6,6 +6,7 @@ from typing import Any
 
 from ..model.errors import InputError
 from ..model.layers import check_listable
+from ..model.progress import waiting
 from ..model.reference import ReferenceController
 from ..model.widths import Certificate, Memory, certificate_fault, certify, refined_widths
 from .experiment_arguments import add_experiment_arguments, load_experiment
@@ -36,8 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
             "give the experiment first, then --certificate FILE.json"
         )
     experiment = load_experiment(arguments)
-    controller = ReferenceController(experiment)
-    least = Memory(controller)
+    with waiting("counting states"):
+        controller = ReferenceController(experiment)
+        least = Memory(controller)
     if least.no_widths and (arguments.widths or arguments.plot or arguments.refine):
         raise InputError(f"{least.no_widths}; drop --widths, --plot and --refine")
 

@@ -9,11 +9,11 @@ from ..model.controller import Controller
 from ..model.errors import InputError, LimitError
 from ..model.experiment import Experiment
 from ..model.noise import Noise
+from ..model.progress import waiting
 from ..model.reference import ReferenceController
 from ..model.risks import Bursts, error_budget, risk, simulate
 from ..model.risks.fitting import fit_experiment
 from ..model.risks.routes import QUANTILE
-from ..model.risks.true_noise import parse_rates
 from . import risk_json, risk_tables
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .output import add_json_argument, print_json
@@ -72,7 +72,8 @@ def run(arguments: argparse.Namespace) -> int:
     if wants_budget:
         budget = error_budget(experiment, arguments.loss, true_noise=true_noise)
     try:
-        risks = risk(experiment, controller, quantile=arguments.quantile, **noise)
+        with waiting("exact risks"):
+            risks = risk(experiment, controller, quantile=arguments.quantile, **noise)
     except LimitError as error:
         if arguments.simulate is None:
             raise
@@ -99,7 +100,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _rates(text: str, flag: str) -> Noise:
     rise, colon, fall = text.partition(":")
-    return parse_rates({"zero_to_one": rise, "one_to_zero": fall} if colon else text, flag)
+    return Noise.from_rates({"zero_to_one": rise, "one_to_zero": fall} if colon else text, flag)
 
 
 def _subject(

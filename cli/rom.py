@@ -2,8 +2,8 @@
 
 import argparse
 
-from ..hdl.waiting import waiting
 from ..model.files import write_files
+from ..model.progress import waiting
 from ..rom import RomImage
 from ..rom.memory_files import FORMATS
 from .experiment_arguments import add_experiment_arguments, load_experiment

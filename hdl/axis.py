@@ -6,9 +6,10 @@ from amaranth import Cat, Const, Module, Mux, ResetInserter, ResetSignal, Signal
 from amaranth.build import Platform
 from amaranth.lib import wiring
 
+from ..model.controller import context_number
 from .gates import HIGH, wire
 from .lookup import lookup
-from .ports import axis_ports, context_number, port_of, signature_of
+from .ports import axis_ports, port_of, signature_of
 from .requests import PROBE_PORTS, Requests
 
 

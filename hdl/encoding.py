@@ -13,10 +13,16 @@ from .options import OPTIMIZE
 from .packed_clock import PackedClock
 
 MAX_TABLE_ENTRIES = 1 << 17
+MAX_MEMORY_BITS = 1 << 23  # Amaranth takes over 100 bytes for each.
 
 
 def check_buildable(controller: ReferenceController, optimize: str) -> None:
     fields.member(optimize, "optimize", OPTIMIZE, "a setting")
+    if (bits := controller.experiment.channels * controller.data_bits) > MAX_MEMORY_BITS:
+        raise LimitError(
+            f"channels: their states take {bits:,} bits, and a logic core's limit is "
+            f"{MAX_MEMORY_BITS:,}; share them among several cores"
+        )
     tables = [stage.rule for stage in controller.stages if isinstance(stage.rule, Table)]
     entries = sum(step.size for table in tables for step in table.successors)
     if entries > MAX_TABLE_ENTRIES:

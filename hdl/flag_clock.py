@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from amaranth import Cat, Const, Module, Signal, Value
 
+from ..model.controller import context_number
 from ..model.gf2 import bits_for, transpose
 from ..model.reference import ReferenceController
 from .clock import Clock, DecodedClock
@@ -92,7 +93,7 @@ def _row_codes(controller: ReferenceController) -> tuple[list[int], int]:
     if blocks <= _MAX_CODED_BLOCKS:
         port_bits = bits_for(controller.shape.ports)
         probes = [
-            int(f"0{one.probe.context}", 2) << port_bits | one.probe.port
+            context_number(one.probe.context) << port_bits | one.probe.port
             for one in controller.stages
         ]
         columns = transpose(probes, controller.shape.context_bits + port_bits)

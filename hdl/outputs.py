@@ -1,20 +1,22 @@
-"""A logic core's outputs: the probe from the clock, and the results from the kept bits."""
+"""A core's outputs: the probe from the clock, and the results from the kept bits."""
 
 from functools import partial
 
 from amaranth import Cat, Const, Module, Value
 from amaranth.lib import wiring
 
+from ..model.controller import context_number
 from ..model.gf2 import set_bits
 from ..model.reference import ReferenceController
 from ..model.stages import Output
 from .clock import Clock
-from .gates import kept_wire, many_bits, parity, wire
-from .lookup import decide
-from .ports import context_number, drive_query_known, port_of
+from .gates import any_of, kept_wire, many_bits, parity, wire
+from .lookup import decide, lookup
+from .ports import port_of
 
 # A sum of more bits than this builds on the one before it, if that is less work.
 _LONG_SUM = 16
+_MAX_LISTED_CONTEXT_BITS = 12
 
 
 def drive_probe(
@@ -68,3 +70,14 @@ def drive_results(
             shown &= core.done.replicate(len(bits))
         m.d.comb += port_of(core, name).eq(shown)
     drive_query_known(m, core, controller)
+
+
+def drive_query_known(m: Module, core: wiring.Component, controller: ReferenceController) -> None:
+    if "query_known" not in core.signature.members:
+        return
+    known = list(map(context_number, controller.responses))
+    if len(core.query) <= _MAX_LISTED_CONTEXT_BITS:
+        table = dict.fromkeys(range(1 << len(core.query)), 0) | dict.fromkeys(known, 1)
+        m.d.comb += core.query_known.eq(*lookup(m, "is_known", list(core.query), table))
+    else:
+        m.d.comb += core.query_known.eq(any_of(*(core.query == number for number in known)))

@@ -1,19 +1,14 @@
-"""The ports of every variant of a core, and the outputs that every core derives in the same way."""
+"""The ports of every variant of a core."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from amaranth import Cat, Module, Value
+from amaranth import Cat, Value
 from amaranth.lib import wiring
 
 from ..model.gf2 import bits_for
 from ..model.reference import ReferenceController
-from ..rom.tables import context_number as context_number
-from .gates import any_of
-from .lookup import lookup
 from .options import CoreOptions
-
-_MAX_LISTED_CONTEXT_BITS = 12
 
 
 class Field(NamedTuple):
@@ -127,14 +122,3 @@ def core_signature(controller: ReferenceController) -> wiring.Signature:
 def port_of(core: wiring.Component, name: str) -> Value:
     """The port, or a value without bits if the core has none. Assigning to that does nothing."""
     return getattr(core, name) if name in core.signature.members else Cat()
-
-
-def drive_query_known(m: Module, core: wiring.Component, controller: ReferenceController) -> None:
-    if "query_known" not in core.signature.members:
-        return
-    known = list(map(context_number, controller.responses))
-    if len(core.query) <= _MAX_LISTED_CONTEXT_BITS:
-        table = dict.fromkeys(range(1 << len(core.query)), 0) | dict.fromkeys(known, 1)
-        m.d.comb += core.query_known.eq(*lookup(m, "is_known", list(core.query), table))
-    else:
-        m.d.comb += core.query_known.eq(any_of(*(core.query == number for number in known)))

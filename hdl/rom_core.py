@@ -11,7 +11,8 @@ from ..model.gf2 import Bits, bits_for, from_matrix, set_bits
 from ..model.reference import ReferenceController
 from ..rom import RomImage
 from .gates import HIGH, all_of, bits_of, choose_bits, wire
-from .ports import core_signature, drive_query_known, port_of
+from .outputs import drive_query_known
+from .ports import core_signature, port_of
 from .rom_tables import core_tables, stored
 
 _BLOCK_RAM = {"rom_style": "block"}

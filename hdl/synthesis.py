@@ -13,11 +13,10 @@ from typing import Any, NamedTuple
 
 from ..model import fields
 from ..model.errors import LimitError
-from ..model.progress import progress
+from ..model.progress import progress, waiting
 from .gate_level import FLIP_FLOP, gate_module
 from .timing_shell import timing_shell
 from .tools import run_tool, yosys_module
-from .waiting import waiting
 
 SEEDS = 5
 # Past this many LUTs and flip-flops, or with much block RAM, trying every flag set takes minutes.

@@ -28,13 +28,12 @@ def tidy(source: str, name: str, ports: Sequence[str], loads: Mapping[str, str])
     declared = re.findall(r"^  (?:input|output) (?:\S+ )?([\w$]+);", body, re.MULTILINE)
     ports = [*(port for port in declared if port not in ports), *ports]
     statements = _without_dead_wires(_STATEMENT_START.split(body)[1:], ports)
-    written = set(re.findall(r"^ +([\w$]+)\[.*\] <= ", body, re.MULTILINE))
     declarations = filter(None, map(_DECLARATION.fullmatch, statements))
     widths = {one[3]: int(one[2] or 0) + 1 for one in declarations}
     lines = []
     for statement in statements:
         if statement.startswith("initial"):
-            lines += _memory_contents(statement, written, loads)
+            lines += _memory_contents(statement, loads)
         elif _EXTENDS.match(statement):
             exact = widened(statement, widths)
             lines += [exact] if exact else _waived(statement, "WIDTH", "Verilog extends operands.")
@@ -89,7 +88,7 @@ def _without_dead_wires(statements: list[str], ports: Sequence[str]) -> list[str
 
     def is_live(statement: str) -> bool:
         if declaration := _DECLARATION.fullmatch(statement):
-            return declaration[3] in live
+            return declaration[3] in live and declaration[2] != "-1"  # Not one without bits.
         assignment = _ASSIGNMENT.fullmatch(statement)
         return not assignment or assignment[1] in live
 
@@ -108,10 +107,10 @@ def _register_aliases(statements: list[str]) -> Iterator[str]:
             yield name
 
 
-def _memory_contents(block: str, written: set[str], loads: Mapping[str, str]) -> list[str]:
+def _memory_contents(block: str, loads: Mapping[str, str]) -> list[str]:
     """A statement a word, since Yosys takes quadratic time to read one long `initial` block."""
     words = re.findall(r"([\w$]+)(\[\d+\] = .*;)", block)
-    if not words or words[0][0] in written:
+    if not words:
         return []
     memory = words[0][0]
     if memory in loads:

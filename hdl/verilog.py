@@ -13,6 +13,7 @@ from amaranth.lib import wiring
 
 from ..model.errors import ExperimentError
 from ..model.experiment import Experiment
+from ..model.progress import waiting
 from ..rom.memory_files import readmemh
 from .axis import AxisCore
 from .conversion import Ports, module_text
@@ -22,7 +23,6 @@ from .logic_core import LogicCore
 from .options import CoreOptions
 from .rom_core import RomCore
 from .rom_tables import stored
-from .waiting import waiting
 
 
 def build_core(experiment: Experiment, options: CoreOptions | None = None) -> wiring.Component:

@@ -5,16 +5,14 @@ from copy import copy
 
 from .experiment import Experiment
 from .factors import Factors
-from .group_decisions import check_group_size
+from .group_decisions import tabulated_groups
 from .schedule import Block
 
 
 def checked_factors(experiment: Experiment) -> Factors:
     """Refuses whatever the reference controller would."""
     factors = Factors(experiment)
-    for group in factors.groups:
-        if group.dependent and group.parts:
-            check_group_size(factors, group)
+    tabulated_groups(factors)
     return factors
 
 

@@ -24,6 +24,10 @@ class Probe(NamedTuple):
     port: int
 
 
+def context_number(context: str) -> int:
+    return int("0" + context, 2)  # A context may have no bits.
+
+
 class Readout(NamedTuple):
     """One bit a port and one a diagnosis. Without a query there is no response."""
 

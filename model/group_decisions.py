@@ -19,6 +19,14 @@ def group_repeats(factors: Factors, group: Group) -> list[int]:
     return [factors.experiment.schedule[index].repeats or 0 for index in group.blocks]
 
 
+def tabulated_groups(factors: Factors) -> list[Group]:
+    """The dependent groups that some output uses. Refuses one that is too large."""
+    groups = [group for group in factors.groups if group.dependent and group.parts]
+    for group in groups:
+        check_group_size(factors, group)
+    return groups
+
+
 def check_group_size(factors: Factors, group: Group) -> None:
     """Refuse a group whose tables would be too large, before building any."""
     repeats = group_repeats(factors, group)

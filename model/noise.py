@@ -16,17 +16,19 @@ class Noise:
     one_to_zero: Fraction
 
     @classmethod
+    def from_rates(cls, value: object, field: str) -> "Noise":
+        """From one rate or a table of both."""
+        rates = vars(value) if isinstance(value, Noise) else value
+        if not isinstance(rates, Mapping):
+            return cls(*[fields.probability(rates, field)] * 2)
+        keys = ("zero_to_one", "one_to_zero")
+        fields.check_keys(fields.table(rates, field), field, keys)
+        return cls(*(fields.probability(rates[key], f"{field}.{key}") for key in keys))
+
+    @classmethod
     def parse(cls, value: object, field: str = "noise") -> "Noise":
-        """From one rate or a table of both. Refuses noise that no controller could work under."""
-        if isinstance(value, Noise):
-            value = vars(value)
-        if isinstance(value, Mapping):
-            keys = ("zero_to_one", "one_to_zero")
-            fields.check_keys(fields.table(value, field), field, keys)
-            noise = cls(*(fields.probability(value[key], f"{field}.{key}") for key in keys))
-        else:
-            rate = fields.probability(value, field)
-            noise = cls(rate, rate)
+        """As `from_rates`, but refuses noise that no controller could work under."""
+        noise = cls.from_rates(value, field)
         bound = "a rate below 1/2" if noise.symmetric else "rates that sum to less than 1"
         total = noise.zero_to_one + noise.one_to_zero
         if total == 1:

@@ -1,10 +1,14 @@
 """Progress on a terminal, for whatever takes long."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+_TICK_SECONDS = 0.25
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
@@ -14,3 +18,26 @@ def progress(items: Iterable[Item], label: str, total: int | None = None) -> Ite
     from tqdm import tqdm  # Late, so that scripts do not pay for the import.
 
     return tqdm(items, desc=label, total=total, delay=1, leave=False)
+
+
+@contextmanager
+def waiting(label: str) -> Iterator[None]:
+    """For a wait of unknown length: the label and the time so far, shown likewise."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from tqdm import tqdm  # Late, so that scripts do not pay for the import.
+
+    ended = Event()
+    with tqdm(desc=label, bar_format="{desc}: {elapsed}", delay=1, leave=False) as line:
+
+        def tick() -> None:
+            while not ended.wait(_TICK_SECONDS):
+                line.update(0)
+
+        (ticker := Thread(target=tick)).start()
+        try:
+            yield
+        finally:
+            ended.set()
+            ticker.join()

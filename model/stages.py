@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .controller import Probe
 from .factors import BlockSum, Factors, Group
 from .gf2 import Span, bits_for, set_bits, transpose
-from .group_decisions import check_group_size
+from .group_decisions import tabulated_groups
 from .group_machine import GroupMachine
 from .rules import CappedCount, CarryCount, Lead, Rule, Skip
 from .schedule import Block
@@ -50,9 +50,7 @@ class Program(NamedTuple):
 
 
 def compile_program(factors: Factors) -> Program:
-    tabulated = [group for group in factors.groups if group.dependent and group.parts]
-    for group in tabulated:
-        check_group_size(factors, group)
+    tabulated = tabulated_groups(factors)
 
     # A column has a bit for each of these, set if a decision flips it.
     selections = list(dict.fromkeys(output.selection for output in factors.outputs))

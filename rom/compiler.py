@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..model.controller import context_number
 from ..model.errors import ExperimentError, LimitError
 from ..model.experiment import Experiment
 from ..model.gf2 import Bits, bits_for, from_matrix, to_matrix
@@ -9,7 +10,7 @@ from ..model.layers import Layers, minimise, tabulate
 from ..model.reference import ReferenceController
 from ..model.rules import Table
 from .layout import MAX_FIELD, Layout, TooLarge, image_layout
-from .tables import MARKS, Tables, context_number, marked_responses
+from .tables import MARKS, Tables, marked_responses
 
 _MAX_UNMINIMISED_STATES = 4 * MAX_FIELD
 

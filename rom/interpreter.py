@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from ..model.controller import DataArray, Probe, Readout, Shape, State
+from ..model.controller import DataArray, Probe, Readout, Shape, State, context_number
 from ..model.errors import InputError
 from ..model.fields import show
 from ..model.gf2 import Bits, from_matrix
-from .tables import Tables, context_number
+from .tables import Tables
 
 
 class RomController:

@@ -44,10 +44,6 @@ class Tables:
         return by_time
 
 
-def context_number(context: str) -> int:
-    return int("0" + context, 2)  # A context may have no bits.
-
-
 def marked_responses(layout: Layout, mark: int) -> Bits:
     """A row's response bits that spell the mark, from the last state's last port backwards."""
     size = layout.states * layout.ports

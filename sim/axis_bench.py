@@ -11,8 +11,7 @@ from cocotb.clock import Clock
 from cocotb.triggers import FallingEdge, RisingEdge
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
-from ..hdl.ports import context_number
-from ..model.controller import State
+from ..model.controller import State, context_number
 from .batches import CYCLE_NS
 from .bus_job import BusBench, Step
 from .contract import result_words

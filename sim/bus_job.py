@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from cocotb.simtime import get_sim_time
 
 from ..hdl.options import CoreOptions
-from ..hdl.ports import context_number, module_ports
-from ..model.controller import State
+from ..hdl.ports import module_ports
+from ..model.controller import State, context_number
 from ..model.experiment import Experiment
 from ..model.progress import progress
 from ..model.reference import ReferenceController

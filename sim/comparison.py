@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..hdl.waiting import waiting
 from ..model.errors import LimitError
+from ..model.progress import waiting
 from .batches import BATCH_CYCLES, CYCLE_NS, SAMPLE_NS, Batch, Failure
 from .contract import Contract, Inputs
 from .harness import Harness

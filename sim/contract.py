@@ -4,8 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..hdl.options import CoreOptions
-from ..hdl.ports import context_number
-from ..model.controller import Readout, State
+from ..model.controller import Readout, State, context_number
 from ..model.reference import ReferenceController
 
 

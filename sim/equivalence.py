@@ -6,9 +6,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from ..hdl.options import CoreOptions
-from ..hdl.ports import context_number
 from ..model import fields
-from ..model.controller import run
+from ..model.controller import context_number, run
 from ..model.errors import InputError, LimitError
 from ..model.experiment import Experiment
 from ..model.progress import progress

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..hdl.options import CoreOptions
-from ..hdl.waiting import waiting
 from ..model.errors import LimitError
+from ..model.progress import waiting
 from ..model.reference import ReferenceController
 from ..model.witness.cover import cheapest_cover
 from .contract import Contract, Inputs

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..hdl.options import CoreOptions
-from ..hdl.waiting import waiting
 from ..model.errors import LimitError
+from ..model.progress import waiting
 from ..model.reference import ReferenceController
 from .batches import Garbage
 from .stimulus import Run, Stimulus

@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from ..hdl.waiting import waiting
 from ..model.errors import ToolError, import_extra
 from ..model.files import write_files
+from ..model.progress import waiting
 from .exchange import JOB, PATIENCE_VARIABLE, REPORT, STUCK
 from .icarus import icarus_folder
 

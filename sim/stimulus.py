@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ..hdl.options import CoreOptions
-from ..hdl.ports import context_number
+from ..model.controller import context_number
 from ..model.reference import ReferenceController
 from .batches import Garbage
 from .contract import Inputs

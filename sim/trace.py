@@ -4,10 +4,11 @@ import random
 from typing import NamedTuple
 
 from ..hdl.options import CoreOptions
-from ..hdl.ports import Port, context_number, module_ports
+from ..hdl.ports import Port, module_ports
 from ..hdl.verilog import verilog_files
-from ..hdl.waiting import waiting
+from ..model.controller import context_number
 from ..model.experiment import Experiment
+from ..model.progress import waiting
 from ..model.reference import ReferenceController
 from .runner import run_verilog
 from .walks import random_transcript, run_length

@@ -10,10 +10,10 @@ from ...hdl.ports import module_ports
 from ...hdl.synthesis import SEEDS, TARGETS, synthesize
 from ...hdl.timing import timing
 from ...hdl.verilog import verilog_files
-from ...hdl.waiting import waiting
 from ...model.errors import ExperimentError, LimitError
 from ...model.experiment import Experiment
 from ...model.planning import Plan, risk_curve
+from ...model.progress import waiting
 from ...model.reference import ReferenceController
 from ...model.risks import Risks, error_budget, risk
 from ...model.risks.exact import decimal_text

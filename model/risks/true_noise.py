@@ -18,16 +18,6 @@ from ..noise import Noise
 NoiseValue = Number | Noise | Mapping[str, Number]
 
 
-def parse_rates(value: NoiseValue, field: str) -> Noise:
-    """One flip rate or a table of both. Unlike declared noise, these may reach or pass 1/2."""
-    keys = ("zero_to_one", "one_to_zero")
-    rates = vars(value) if isinstance(value, Noise) else value
-    if not isinstance(rates, Mapping):
-        return Noise(*[fields.probability(rates, field)] * 2)
-    fields.check_keys(fields.table(rates, field), field, keys)
-    return Noise(*(fields.probability(rates[key], f"{field}.{key}") for key in keys))
-
-
 @dataclass(frozen=True, init=False)
 class Bursts:
     """Gilbert-Elliott noise: a hidden state, good or bad, sets each observation's noise.
@@ -45,7 +35,7 @@ class Bursts:
         vars(self).update(
             enter=fields.probability(enter, "bursts.enter"),
             leave=fields.probability(leave, "bursts.leave"),
-            bad=parse_rates(bad, "bursts.bad"),
+            bad=Noise.from_rates(bad, "bursts.bad"),
         )
         if not self.enter + self.leave:
             raise InputError("bursts: with enter and leave both 0 no state comes first; raise one")
@@ -57,7 +47,7 @@ class Bursts:
 
 
 def block_noises(experiment: Experiment, true_noise: NoiseValue | None) -> list[Noise]:
-    actual = None if true_noise is None else parse_rates(true_noise, "true_noise")
+    actual = None if true_noise is None else Noise.from_rates(true_noise, "true_noise")
     return [actual or block.noise for block in experiment.schedule]
 
 

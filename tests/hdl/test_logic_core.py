@@ -10,9 +10,11 @@ from amaranth.hdl._nir import FlipFlop
 from amaranth.sim import Simulator
 from experiments import example, random_experiment
 
+from tallygate.hdl.encoding import check_buildable
 from tallygate.hdl.logic_core import LogicCore
-from tallygate.hdl.ports import context_number
-from tallygate.model import paper_experiment
+from tallygate.model import ReferenceController, paper_experiment
+from tallygate.model.controller import context_number
+from tallygate.model.errors import LimitError
 from tallygate.model.layers import minimise, tabulate
 
 KINDS = {
@@ -134,3 +136,8 @@ def test_the_data_register_has_the_least_bits(seed):
     core = LogicCore(random_experiment(seed, blocks=5, repeats=13, skewed=True))
     peak = max(minimise(core.controller, tabulate(core.controller)).widths)
     assert register_bits(core)["data"] == (peak - 1).bit_length()
+
+
+def test_too_much_channel_memory_is_refused():
+    with pytest.raises(LimitError, match="9,437,184 bits"):
+        check_buildable(ReferenceController(paper_experiment().replace(channels=1 << 20)), "speed")

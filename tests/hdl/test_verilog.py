@@ -16,6 +16,7 @@ from tallygate.cli.main import main
 from tallygate.hdl import CoreOptions, verilog_files
 from tallygate.hdl.header import as_comment
 from tallygate.hdl.ports import module_ports
+from tallygate.hdl.verilog import verilog
 from tallygate.model import Experiment, ReferenceController, TallygateError, paper_experiment
 from tallygate.model.files import write_files
 from tallygate.sim.runner import run_verilog
@@ -218,3 +219,15 @@ def test_what_has_no_meaning_is_refused(experiment, options, message):
 def test_the_options_need_no_amaranth():
     program = "import sys, tallygate.hdl.options; sys.exit('amaranth' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("core", ["logic", "rom"])
+def test_a_core_without_data_bits_is_clean(core, tmp_path):
+    constant = example("qubit").replace(diagnoses=["1"])
+    path = tmp_path / f"{CoreOptions(core).module_name(constant)}.v"
+    path.write_text(verilog(constant, CoreOptions(core)))
+    assert lint.complaints(path) == ""
+
+
+def test_a_ram_has_no_initial_contents():
+    assert "initial " not in verilog(paper_experiment().replace(channels=5)).split("\nmodule ")[1]

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tallygate.hdl.waiting import waiting
+from tallygate.model.progress import waiting
 
 
 @pytest.mark.parametrize("is_terminal", [False, True])
