@@ -31,6 +31,8 @@ VERBS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one verb. Status is 0, or 1 if a check failed, or 2 for bad input or a missing tool."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] != ["moments"]:  # No other verb gains from BLAS threads, which are slow to start.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     parser = argparse.ArgumentParser(
         prog="tallygate",
         description="Generate the smallest controller that decides hidden bits from noisy probes.",
