@@ -42,13 +42,17 @@ def compare(sizes: list[str], target: str, seeds: int) -> None:
         print(f"{label}: geometric mean {geometric_mean(own):.2f}, least {min(own):.2f}")
 
 
-def block_ram_cores(seeds: int) -> None:
+def variants(seeds: int) -> None:
     paper, rows = paper_experiment(), []
+    rom = verilog(paper, CoreOptions(core="rom"))
     channels = verilog(paper.replace(channels=1024))
     for label, source, top, target in [
-        ("ROM core", verilog(paper, CoreOptions(core="rom")), "audit_rom", "ecp5"),
+        ("ROM core", rom, "audit_rom", "ecp5"),
+        ("ROM core", rom, "audit_rom", "ice40"),
         ("1,024 channels", channels, "audit", "ice40"),
         ("1,024 channels", channels, "audit", "ecp5"),
+        ("--probe-latency 3", verilog(paper, CoreOptions(probe_latency=3)), "audit", "ice40"),
+        ("--bus axis", verilog(paper, CoreOptions(bus="axis")), "audit", "ice40"),
     ]:
         result = synthesize(source, top, target, seeds=seeds)
         area = [result.luts, result.flip_flops, result.cells, result.block_rams]
@@ -67,7 +71,7 @@ def main() -> None:
     compare(arguments.sizes or SWEEP, arguments.target, arguments.seeds)
     if not arguments.sizes:
         compare(["3,3", "15,15", "255,255"], "ecp5", arguments.seeds)
-        block_ram_cores(arguments.seeds)
+        variants(arguments.seeds)
 
 
 if __name__ == "__main__":
