@@ -10,7 +10,7 @@ from ..model.fields import show
 from ..model.witness.identifiability import Identifiability, OpenTarget, check_schedule
 from ..model.witness.probes import NoSuite, ProbeSuite, describe_mechanism, design_suite
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .output import add_json_argument, print_json, print_table
+from .output import add_output_arguments, print_json, print_table
 from .witness.probe_output import mechanism_json, print_suite, suite_json
 
 LIMITS = {
@@ -25,7 +25,7 @@ LIMITS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_experiment_arguments(parser)
-    add_json_argument(parser)
+    add_output_arguments(parser)
     limits = ", ".join(f"{limit:,} {name.replace('_', ' ')}" for name, limit in LIMITS.items())
     parser.epilog = f"Exit status 1 if a target is not determined. Limits: {limits}."
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..model.errors import InputError
 from ..model.files import write_files
 from ..model.names import module_name
+from .output import print_json
 
 _STARTER = Path(__file__).with_name("starter.toml")
 
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, default=Path(), metavar="DIR", help="default: this folder"
     )
+    parser.add_argument("--json", action="store_true", help="print the file's name as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -32,5 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
     with suppress(InputError):  # A file name that is no module name leaves the starter's.
         text = text.replace('name = "starter"', f'name = "{module_name(path.stem)}"')
     write_files({path: text}, overwrite=False)
-    print(f"wrote {path}; edit it, then run: tallygate check {shlex.quote(str(path))}")
+    if arguments.json:
+        print_json({"file": str(path)})
+    else:
+        print(f"wrote {path}; edit it, then run: tallygate check {shlex.quote(str(path))}")
     return 0

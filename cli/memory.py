@@ -12,7 +12,7 @@ from ..model.widths import Certificate, Memory, certificate_fault, certify, refi
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .figures import save_plot
 from .memory_report import VOTE_HEADERS, memory_json, summary_rows, vote_rows, width_plot
-from .output import add_json_argument, print_json, print_table
+from .output import add_output_arguments, print_json, print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--certificate", type=Path, metavar="FILE", help="write a proof of the peak's lower bound"
     )
     proof.add_argument("--check-certificate", type=Path, metavar="FILE", help="check such a proof")
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -14,7 +14,7 @@ from ..model.moments.fit import DEFAULT_NETWORKS, DEFAULT_TRUTH_SAMPLES
 from ..model.moments.kerdock import DEFAULT_SAMPLES
 from ..model.moments.networks import MAX_SAMPLES, check_count
 from ..model.moments.weight_files import LAYOUTS
-from .output import add_json_argument, add_output_argument, print_json, print_table
+from .output import add_output_arguments, print_json, print_table
 
 _RANDOM_NETWORK = {"width": 256, "depth": 32, "seed": 0}
 _NEURONS_SHOWN = 8
@@ -36,8 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             action.add_argument(
                 f"--{name}", type=int, metavar="N", help=f"{text}default: {default}"
             )
-        add_output_argument(action)
-        add_json_argument(action)
+        add_output_arguments(action)
 
     add = estimate.add_argument
     add(

@@ -6,14 +6,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 
-def add_json_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON value and nothing else")
-
-
-def add_output_argument(parser: argparse.ArgumentParser) -> None:
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    """Every verb takes both, so that a script can give them to all."""
     parser.add_argument(
-        "-o", "--output", type=Path, default=Path("build"), metavar="DIR", help="default: build"
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("build"),
+        metavar="DIR",
+        help="the folder for files that no other flag names, if there are any (default: build)",
     )
+    parser.add_argument("--json", action="store_true", help="print one JSON value and nothing else")
 
 
 def print_json(value: object) -> None:

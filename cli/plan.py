@@ -13,7 +13,7 @@ from ..model.progress import waiting
 from . import plan_comparison, plan_report
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .figures import save_plot
-from .output import add_json_argument, print_json
+from .output import add_output_arguments, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plot", type=Path, metavar="FILE", help="risk against budget; with --compare, states"
     )
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

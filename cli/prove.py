@@ -11,7 +11,7 @@ from ..model.errors import InputError
 from ..model.files import read_bytes, read_text, write_files
 from .core_arguments import add_core_arguments, core_options
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .output import add_json_argument, add_output_argument, print_json
+from .output import add_output_arguments, print_json
 
 _MAX_FILE_BYTES = 1 << 28
 # The name in `include "name" or $readmemh("name", if it lies in the file's folder or below.
@@ -40,8 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help=f"then the answer is unknown (default: {TIMEOUT_SECONDS})",
     )
-    add_output_argument(parser)
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

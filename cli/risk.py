@@ -16,7 +16,7 @@ from ..model.risks.fitting import fit_experiment
 from ..model.risks.routes import QUANTILE
 from . import risk_json, risk_tables
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .output import add_json_argument, print_json
+from .output import add_output_arguments, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     more.add_argument(
         "--quantile", default=QUANTILE, metavar="Q", help=f"of a run's length (default {QUANTILE})"
     )
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

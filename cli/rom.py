@@ -7,7 +7,7 @@ from ..model.progress import waiting
 from ..rom import RomImage
 from ..rom.memory_files import FORMATS
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .output import add_json_argument, add_output_argument, print_json
+from .output import add_output_arguments, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also write each table as a memory file; may be repeated. "
         "ihex has byte addresses, quartus-hex word addresses",
     )
-    add_output_argument(parser)
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -18,7 +18,7 @@ from ..model.gf2 import Bits
 from ..model.reference import ReferenceController
 from ..rom import RomImage
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .output import add_json_argument
+from .output import add_output_arguments
 from .run_blocks import print_blocks, warn_of_noise
 from .run_decisions import print_decisions
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     guessing = parser.add_mutually_exclusive_group().add_argument
     guessing("--seed", type=int, default=0, help="of the fresh bits that guess (default 0)")
     guessing("--random-bits", metavar="BITS", help="one bit a guessed unknown, for every run")
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -17,7 +17,7 @@ from ..sim.plan import EXHAUSTIVE_CYCLES, SAMPLE_CYCLES
 from ..sim.runner import CompileError, StoppedError
 from .core_arguments import add_core_arguments, core_options
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .output import add_json_argument, add_output_argument, print_json
+from .output import add_output_arguments, print_json
 
 _MAX_VERILOG_BYTES = 1 << 28
 
@@ -41,8 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--query", metavar="CONTEXT", help="with --capture (default: every query)")
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
     parser.add_argument("--waves", action="store_true", help="write DIR/NAME.vcd")
-    add_output_argument(parser)
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

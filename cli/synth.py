@@ -9,7 +9,7 @@ from ..hdl.verilog import verilog_files
 from ..model.files import write_files
 from .core_arguments import add_core_arguments, core_options, experiment_words
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .output import add_json_argument, add_output_argument, print_json, print_table
+from .output import add_output_arguments, print_json, print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=SEEDS,
         help=f"placements to take the median of (default {SEEDS})",
     )
-    add_output_argument(parser)
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

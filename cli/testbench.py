@@ -7,7 +7,7 @@ from ..sim.netlist import Fault
 from ..sim.testbench import fault_bench
 from .core_arguments import add_core_arguments, core_options, experiment_words
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .output import add_json_argument, add_output_argument, print_json, print_table
+from .output import add_output_arguments, print_json, print_table
 
 _MAX_NAMED_FAULTS = 4
 
@@ -16,8 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_experiment_arguments(parser)
     add_core_arguments(parser)
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
-    add_output_argument(parser)
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

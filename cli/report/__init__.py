@@ -8,7 +8,7 @@ from ...model.errors import import_extra
 from ...model.files import write_files
 from ..core_arguments import add_core_arguments, core_options, experiment_words
 from ..experiment_arguments import add_experiment_arguments, load_experiment
-from ..output import add_json_argument, add_output_argument, print_json
+from ..output import add_output_arguments, print_json
 from .datasheet import Datasheet
 
 
@@ -19,8 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     more.add_argument("--prove", action="store_true", help="prove the core, and give the result")
     more.add_argument("--synth", action="store_true", help="give cells and clock rate")
     more.add_argument("--target", choices=TARGETS, help="implies --synth")
-    add_output_argument(parser)
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -4,7 +4,7 @@ import argparse
 
 from ...model.witness.automata import MAX_EXHAUSTIVE_WIDTH, every_row_table
 from ...model.witness.comparison import compare_choosers
-from ..output import add_json_argument, print_json, print_table
+from ..output import add_output_arguments, print_json, print_table
 from .rule_arguments import add_rule_arguments, load_rules
 
 _MEANS = ("identified", "remaining", "queries", "cost")
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--budget", default="3", help="the most that a row may cost (default 3)")
     parser.add_argument("--queries", type=int, default=1, help="rows in a trial (default 1)")
     parser.add_argument("--seed", type=int, default=0)
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -10,7 +10,7 @@ from ...model.experiment import INTERFACES, Experiment
 from ...model.files import write_files
 from ...model.reference import ReferenceController
 from ...model.witness.controllers import Difference, find_difference
-from ..output import add_json_argument, add_output_argument, print_json, print_table
+from ..output import add_output_arguments, print_json, print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--interface", choices=INTERFACES, default="joint", help="of the experiments among them"
     )
-    add_output_argument(parser)
-    add_json_argument(parser)
+    add_output_arguments(parser)
     parser.epilog = "If they differ, writes the transcript to DIR/difference.txt, as a capture."
 
 

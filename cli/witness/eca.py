@@ -9,7 +9,7 @@ from ...model.errors import InputError
 from ...model.witness import automata
 from ...model.witness.choice import OBJECTIVES, Objective, Score, best_query, score
 from ..figures import new_axes, save_plot
-from ..output import add_json_argument, print_json, print_table
+from ..output import add_output_arguments, print_json, print_table
 from .rule_arguments import add_rule_arguments, load_rules
 
 _WIDEST_ROW_SHOWN = 64
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--row", action="append", default=[], help="also score this row")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="the frontier: svg, png or pdf")
-    add_json_argument(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -10,7 +10,7 @@ from ...model.witness.identifiability import check_schedule
 from ...model.witness.probes import describe_mechanism
 from ...model.witness.separation import Mechanism, Separation, separate
 from ..experiment_arguments import add_experiment_arguments, load_experiment
-from ..output import add_json_argument, print_json, print_table
+from ..output import add_output_arguments, print_json, print_table
 from .probe_output import mechanism_json, probe_json
 
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag in ("--first", "--second"):
         parser.add_argument(flag, metavar="MECHANISM", help="default: all unknowns 0")
     parser.add_argument("--error", metavar="P", help="also give the fewest repeats for this error")
-    add_json_argument(parser)
+    add_output_arguments(parser)
     parser.epilog = (
         "A mechanism is the unknowns that are 1 (a,c), or a bit for each unknown in order (101). "
         "With neither, it takes two that differ in a target and that the schedule confuses."

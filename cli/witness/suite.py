@@ -8,7 +8,7 @@ from ...model.schedule import MAX_REPEATS
 from ...model.witness.probes import design_suite
 from ...model.witness.solver import DEFAULT_TIME_LIMIT
 from ..experiment_arguments import add_experiment_arguments, load_experiment
-from ..output import add_json_argument, add_output_argument, print_json
+from ..output import add_output_arguments, print_json
 from .probe_output import print_suite, suite_json
 
 
@@ -25,8 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="for the solver, where one is needed; 0 does without it (default %(default)g)",
     )
-    add_output_argument(parser)
-    add_json_argument(parser)
+    add_output_arguments(parser)
     parser.epilog = "Writes the designed experiment to DIR/NAME_suite.toml."
 
 
