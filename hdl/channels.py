@@ -6,6 +6,7 @@ from amaranth.lib.memory import Memory
 
 from ..model.reference import ReferenceController
 from .clock import Clock
+from .counters import has_reached
 from .datapath import Datapath
 from .gates import HIGH, LOW, all_of, any_of, wire
 from .units import Strobes
@@ -38,9 +39,7 @@ class Channels:
         clock, data, channel = self._clock, self._datapath.register, self.channel
         take = wire(m, "take", core.obs_valid & core.obs_ready)
         top = self.number - 1
-        sweep_ends = wire(
-            m, "sweep_ends", all_of(*(bit for at, bit in enumerate(channel) if top >> at & 1))
-        )
+        sweep_ends = wire(m, "sweep_ends", has_reached(channel, top))
         following = wire(m, "following", (channel + 1)[: len(channel)])
         if self.number & top:
             following = wire(m, "wrapped", following & ~sweep_ends.replicate(len(channel)))

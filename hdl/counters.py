@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from amaranth import Cat, Module, Value
 
+from ..model.gf2 import set_bits
 from .gates import all_of, any_of, constant_bits, equals, invert, parity, wire
 
 # By name, values and width: the bits of whichever value belongs to the current block.
@@ -72,6 +73,11 @@ class BinaryCounter(Counter):
 
     def position(self, m: Module, bits: list[Value]) -> Value:
         return wire(m, "position", Cat(bits))
+
+
+def has_reached(bits: Sequence[Value], end: int) -> Value:
+    """Whether a binary count that never passes `end` is there: no smaller one has all its ones."""
+    return all_of(*(bits[place] for place in set_bits(end)))
 
 
 def incremented(m: Module, name: str, bits: list[Value]) -> list[Value]:

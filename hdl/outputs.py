@@ -69,15 +69,13 @@ def drive_results(
         if controller.experiment.secret:
             shown &= core.done.replicate(len(bits))
         m.d.comb += port_of(core, name).eq(shown)
-    drive_query_known(m, core, controller)
+    if "query_known" in core.signature.members:
+        m.d.comb += core.query_known.eq(is_answered(m, core.query, controller))
 
 
-def drive_query_known(m: Module, core: wiring.Component, controller: ReferenceController) -> None:
-    if "query_known" not in core.signature.members:
-        return
+def is_answered(m: Module, query: Value, controller: ReferenceController) -> Value:
     known = list(map(context_number, controller.responses))
-    if len(core.query) <= _MAX_LISTED_CONTEXT_BITS:
-        table = dict.fromkeys(range(1 << len(core.query)), 0) | dict.fromkeys(known, 1)
-        m.d.comb += core.query_known.eq(*lookup(m, "is_known", list(core.query), table))
-    else:
-        m.d.comb += core.query_known.eq(any_of(*(core.query == number for number in known)))
+    if len(query) > _MAX_LISTED_CONTEXT_BITS:
+        return any_of(*(query == number for number in known))
+    table = dict.fromkeys(range(1 << len(query)), 0) | dict.fromkeys(known, 1)
+    return lookup(m, "is_known", list(query), table)[0]

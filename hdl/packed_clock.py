@@ -9,7 +9,7 @@ from amaranth import Cat, Const, Module, Signal, Value
 from ..model.gf2 import bits_for
 from ..model.reference import ReferenceController
 from .clock import Clock, DecodedClock
-from .counters import incremented
+from .counters import has_reached, incremented
 from .gates import HIGH, all_of, any_of, choose, choose_bits, constant_bits, equals, invert, wire
 from .lookup import lookup
 from .rings import fastest_counter
@@ -50,7 +50,7 @@ class PackedClock(Clock):
         self._done_row = len(ends) % (1 << row_bits)
         self._done_phase = counter.code(0) if self._done_row else counter.spare or 0
         if self._done_row:
-            done = all_of(*(bit for at, bit in enumerate(self._row) if self._done_row >> at & 1))
+            done = has_reached(self._row, self._done_row)
         else:
             done = counter.holds(self._phase, self._done_phase)
         self.done = wire(m, "is_done", done)

@@ -7,11 +7,12 @@ from amaranth.lib.memory import Memory
 
 from ..model.errors import ExperimentError
 from ..model.experiment import Experiment
-from ..model.gf2 import Bits, bits_for, from_matrix, set_bits
+from ..model.gf2 import Bits, bits_for, from_matrix
 from ..model.reference import ReferenceController
 from ..rom import RomImage
-from .gates import HIGH, all_of, bits_of, choose_bits, wire
-from .outputs import drive_query_known
+from .counters import has_reached
+from .gates import HIGH, all_of, choose_bits, constant_bits, wire
+from .outputs import is_answered
 from .ports import core_signature, port_of
 from .rom_tables import core_tables, stored
 
@@ -50,8 +51,7 @@ class RomCore(wiring.Component):
         layout, clock, data = self.image.layout, self.clock, self.data
         secret = self.controller.experiment.secret
         fresh = Signal(init=1)
-        # The clock stops at T, so no earlier time has all of T's ones.
-        finished = wire(m, "finished", all_of(*(clock[bit] for bit in set_bits(layout.length))))
+        finished = wire(m, "finished", has_reached(clock, layout.length))
         take = wire(m, "take", self.obs_valid & ~finished)
         m.d.comb += self.obs_ready.eq(~finished)
         m.d.sync += [clock.eq(_plus(clock, take)), fresh.eq(fresh & ~take), self.done.eq(finished)]
@@ -72,7 +72,8 @@ class RomCore(wiring.Component):
         if secret:
             results &= self.done.replicate(len(results))
         m.d.comb += Cat(port_of(self, "response"), port_of(self, "diagnosis")).eq(results)
-        self._follow_query_known(m)
+        if "query_known" in self.signature.members:
+            m.d.sync += self.query_known.eq(is_answered(m, query, self.controller))
         return m
 
     def _follow_schedule(self, m: Module, fresh: Value, take: Value) -> Value:
@@ -82,18 +83,11 @@ class RomCore(wiring.Component):
             return Const(0, 1)
         # No style is forced: synthesis turns a short schedule into logic.
         word = _read(m, "schedule", schedule, self.clock, take, {})
-        first = bits_of(Const(from_matrix(schedule[-1:])[0], len(word)))
+        first = constant_bits(from_matrix(schedule[-1:])[0], len(word))
         now = wire(m, "now", Cat(choose_bits(fresh, first, list(word))))
         probe = Cat(port_of(self, "probe_port"), port_of(self, "probe_context"))
         m.d.comb += probe.eq(now[: len(probe)])
         return now[len(probe) :]
-
-    def _follow_query_known(self, m: Module) -> None:
-        if "query_known" in self.signature.members:
-            at_once = self.signature.create(path=("asked",))
-            m.d.comb += at_once.query.eq(self.query)
-            drive_query_known(m, at_once, self.controller)
-            m.d.sync += self.query_known.eq(at_once.query_known)
 
 
 def _plus(count: Value, bit: Value) -> Value:

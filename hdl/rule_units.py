@@ -22,7 +22,7 @@ from .gates import (
 )
 from .lookup import lookup
 from .units import DecodedCount, Effect, Held, Strobes, Unit, places, vote_of
-from .vote_unit import cap, counted
+from .vote_unit import cap
 
 
 class SkewedFoldUnit(Unit):
@@ -31,9 +31,9 @@ class SkewedFoldUnit(Unit):
     def step(self, held: Held, strobes: Strobes) -> Effect:
         m, limit = self._m, self._number("cap", cap)
         before = wire(m, "count_before", Mux(strobes.opening, 0, self._own_count(held.count)))
-        rises = self._hit(strobes.take, strobes.observation, counted) & (before != limit)
+        rises = self._hit(strobes.take, strobes.observation) & (before != limit)
         after = wire(m, "count_after", (before + rises)[: self.width])
-        decision = parity(after == limit, self._flag("counts_zeros", lambda one: 1 - counted(one)))
+        decision = parity(after == limit, self._counts_zeros())
         event = wire(m, "decided_one", all_of(strobes.take, self._clock.last, decision))
         moves = wire(m, "count_moves", any_of(strobes.take, strobes.opening))
         return Effect(

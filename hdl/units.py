@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from amaranth import Cat, Module, Value
 
-from ..model.gf2 import set_bits
-from ..model.rules import Rule, Vote
+from ..model.gf2 import mirrored, set_bits
+from ..model.rules import CappedCount, Rule, Vote
 from ..model.stages import Stage
 from .clock import Clock
 from .gates import LOW, all_of, invert, parity, wire
@@ -93,16 +93,21 @@ class Unit(ABC):
     def _fold(self, event: Value, column: Callable[[Stage], int | None]) -> dict[int, Value]:
         def mask(stage: Stage) -> int | None:
             own = column(stage)
-            return None if own is None else sum(1 << at for at in places(own, stage.kept_after))
+            return None if own is None else mirrored(own, stage.kept_after)
 
         masks = self._values(mask)
         width = max(one or 0 for one in masks).bit_length()
         bits = self._clock.by_block("column", masks, width)
         return {at: all_of(event, bit) for at, bit in enumerate(bits) if bit is not LOW}
 
-    def _hit(self, take: Value, observation: Value, counted: Callable[[Stage], int]) -> Value:
+    def _counts_zeros(self) -> Value:
+        return self._flag(
+            "counts_zeros", lambda one: isinstance(one.rule, CappedCount) and not one.rule.counted
+        )
+
+    def _hit(self, take: Value, observation: Value) -> Value:
         """A vote is taken that counts. The last of an even majority never does."""
-        counts_zeros = self._flag("counts_zeros", lambda stage: 1 - counted(stage))
+        counts_zeros = self._counts_zeros()
         even = self._flag("drops_last", lambda stage: vote_of(stage.rule).votes < stage.rule.span)
         counts = parity(observation, counts_zeros)
         ignored = all_of(even, self._clock.last)

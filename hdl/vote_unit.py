@@ -21,10 +21,6 @@ def adds_at_opening(stage: Stage) -> bool:
     return isinstance(stage.rule, CappedCount) and stage.kept_after > stage.kept_before
 
 
-def counted(stage: Stage) -> int:
-    return stage.rule.counted if isinstance(stage.rule, CappedCount) else 1
-
-
 def cap(stage: Stage) -> int:
     rule = stage.rule
     return rule.cap if isinstance(rule, CappedCount) else vote_of(rule).threshold
@@ -65,7 +61,7 @@ class VoteUnit(Unit):
             self._runs_on = self.width >= _LONG_COUNT
         self._packed = self._flag("packed", self._is_packed)
         # Where zeros are counted, reaching the cap decides 0.
-        self._inverts = self._flag("counts_zeros", lambda stage: 1 - counted(stage))
+        self._inverts = self._counts_zeros()
         self._carries = self._flag("carries", lambda stage: isinstance(stage.rule, CarryCount))
         self._starts_odd = self._flag(
             "starts_odd", lambda stage: 1 - cap(stage) % 2 if self._is_packed(stage) else None
@@ -85,8 +81,8 @@ class VoteUnit(Unit):
         m, counter, opening = self._m, self._counter, strobes.opening
         head = parity(held.head, self._inverts)
         low = held.count[: self.width]
-        hit = self._hit(strobes.take, strobes.observation, counted)
-        offered = self._hit(strobes.valid, strobes.observation, counted) if self._runs_on else hit
+        hit = self._hit(strobes.take, strobes.observation)
+        offered = self._hit(strobes.valid, strobes.observation) if self._runs_on else hit
         ends = self._values(self._end)
         at_end = wire(m, "count_at_end", counter.at_end("cap", low, ends, self._clock.by_block))
         single = self._flag("single", lambda stage: cap(stage) == 1)
