@@ -26,7 +26,8 @@ from .gates import (
 )
 from .generic_unit import GenericUnit
 from .marks import Topic, describe, field
-from .rule_units import LeadUnit, SkewedFoldUnit, TableUnit
+from .rule_units import LeadUnit, SkewedFoldUnit
+from .table_unit import TableUnit
 from .units import Held, Strobes, Unit
 from .vote_unit import VoteUnit, adds_at_opening
 

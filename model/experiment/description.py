@@ -15,11 +15,12 @@ from .noise import Flips, Noise
 from .prices import Prices
 from .prior import Prior, decay_table, parse_decay
 from .readings import Formula, Reading, parse_reading
-from .schedule import MAX_BLOCKS, Block, parse_block
+from .schedule import MAX_BLOCKS, MAX_REPEATS, Block, parse_block
 from .support import Support
 from .system import MAX_PORTS, MAX_PROBES, parse_system, parse_unknowns
 
 MAX_CHANNELS = 1 << 20
+MAX_STATE_BITS = 1 << 16
 TOLERANCE = Fraction(1, 100)
 INTERFACES = ("joint", "prediction")
 
@@ -52,6 +53,8 @@ class Experiment:
         decay: Mapping[str, Mapping[str, Number]] | None = None,
         loss: Mapping[str, Number | bool] | None = None,
         tolerance: Number = TOLERANCE,
+        state_bits: int | None = None,
+        deadline: int | None = None,
         fitted: Mapping[str, Any] | None = None,
     ) -> None:
         self.name = module_name(name)
@@ -61,10 +64,14 @@ class Experiment:
         self._port_numbers = {port: number for number, port in enumerate(self.ports)}
         self.system = parse_system(system, self.ports, self._positions)
         self.noise = None if noise is None else Noise.parse(noise)
-        self.schedule = tuple(
-            parse_block(block, f"schedule[{index}]", self.system, self._port_numbers, self.noise)
-            for index, block in enumerate(fields.sequence(schedule, "schedule", MAX_BLOCKS))
+        self.state_bits, self.deadline = (
+            None if value is None else fields.count(value, field, most)
+            for value, field, most in (
+                (state_bits, "state_bits", MAX_STATE_BITS),
+                (deadline, "deadline", MAX_REPEATS),
+            )
         )
+        self.schedule = self._parse_schedule(schedule)
         listed = fields.sequence(queries, "queries", MAX_PROBES)
         self.queries = fields.distinct([self.context(one, "queries") for one in listed], "queries")
         self.diagnoses = tuple(
@@ -76,6 +83,11 @@ class Experiment:
         self.loss = Prices.parse({} if loss is None else loss, has_diagnoses=bool(self.diagnoses))
         self.tolerance = fields.amount(tolerance, "tolerance")
         self.channels = fields.count(channels, "channels", MAX_CHANNELS)
+        if self.channels > 1 and self.deadline:
+            raise InputError(
+                "channels: all channels are read in one order, but under a deadline each one's "
+                "observations choose its next probe; drop channels or deadline"
+            )
         if self.channels > 1 and self.length is None:
             raise InputError(
                 "channels: all channels share one clock, so no block can end early; "
@@ -85,6 +97,19 @@ class Experiment:
         self.cost = self._parse_cost({} if cost is None else cost)
         self.unobserved = self._parse_unobserved({} if unobserved is None else unobserved)
         self.fitted = None if fitted is None else Support.parse(fitted)
+
+    def _parse_schedule(self, value: object) -> tuple[Block, ...]:
+        return tuple(
+            parse_block(
+                block,
+                f"schedule[{index}]",
+                self.system,
+                self._port_numbers,
+                self.noise,
+                has_deadline=self.deadline is not None,
+            )
+            for index, block in enumerate(fields.sequence(value, "schedule", MAX_BLOCKS))
+        )
 
     def parse_decay(self, value: object, field: str = "decay") -> dict[int, Flips]:
         """A table such as `[decay]`, by the position of each unknown."""
@@ -138,6 +163,8 @@ class Experiment:
             "decay": {self.unknowns[at]: decay_table(one) for at, one in self.decay.items()},
             "loss": self.loss.to_value(),
             "tolerance": None if self.tolerance == TOLERANCE else str(self.tolerance),
+            "state_bits": self.state_bits,
+            "deadline": self.deadline,
             "fitted": self.fitted and self.fitted.to_value(),
         }
         return {key: value for key, value in entries.items() if value}
@@ -167,8 +194,10 @@ class Experiment:
 
     @property
     def length(self) -> int | None:
-        """Observations in a transcript of one channel; None if a block may end early."""
-        if self.loss.observation is not None or any(block.lead for block in self.schedule):
+        """Observations in a transcript of one channel; None if the observations decide that."""
+        if self.deadline or self.loss.observation is not None:
+            return None
+        if any(block.lead for block in self.schedule):
             return None
         return sum(block.repeats or 0 for block in self.schedule)
 

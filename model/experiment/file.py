@@ -26,6 +26,8 @@ _OPTIONAL = (
     "decay",
     "loss",
     "tolerance",
+    "state_bits",
+    "deadline",
     "fitted",
 )
 

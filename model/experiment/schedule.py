@@ -13,7 +13,8 @@ MAX_REPEATS = 10_000_000
 
 @dataclass(frozen=True)
 class Block:
-    """Observations of one probe in a row. With `lead`, `repeats` is a cap and may be None."""
+    """Observations of one probe in a row. With `lead` or under a deadline, `repeats` is a cap
+    and may be None."""
 
     context: str
     port: str
@@ -34,12 +35,14 @@ def parse_block(
     contexts: Collection[str],
     ports: Collection[str],
     usual_noise: Noise | None,
+    *,
+    has_deadline: bool = False,
 ) -> Block:
     entries = value.to_table(None) if isinstance(value, Block) else fields.table(value, field)
     needed = {
         "context": len(contexts) > 1,
         "port": len(ports) > 1,
-        "repeats": "lead" not in entries,
+        "repeats": "lead" not in entries and not has_deadline,
         "noise": False,
         "lead": False,
     }
@@ -55,6 +58,11 @@ def parse_block(
         fields.count(entries[key], f"{field}.{key}", MAX_REPEATS) if key in entries else None
         for key in ("repeats", "lead")
     )
+    if lead and has_deadline:
+        raise InputError(
+            f"{field}.lead: under a deadline the controller chooses when to leave a block; "
+            "drop lead or deadline"
+        )
     if lead and not noise.symmetric:
         raise InputError(
             f"{field}.lead: under skewed noise or levels a one and a zero do not cancel; use "
