@@ -10,6 +10,8 @@ _SWITCHES = {
     "--async-reset": "reset without a clock edge; implies --restart",
     "--restart": "add a synchronous input that starts a new run",
     "--readmemh": "the ROM core loads its tables from files beside it",
+    "--continuous": "start the next run by itself, with no idle clock",
+    "--memory-ports": "give the channels' memory as ports, for a macro of your own",
 }
 
 
@@ -20,7 +22,13 @@ def add_core_arguments(parser: argparse.ArgumentParser) -> None:
         "--optimize", choices=OPTIMIZE, default="registers", help="default: registers"
     )
     group.add_argument("--name", help="the module's name (default: the experiment's)")
-    group.add_argument("--bus", choices=BUSES, default="plain", help="axis is AXI4-Stream")
+    group.add_argument(
+        "--bus",
+        choices=BUSES,
+        default="plain",
+        help="axis is AXI4-Stream; apb and axil (AXI4-Lite) are registers",
+    )
+    group.add_argument("--lanes", type=int, default=1, metavar="W", help="take W channels a clock")
     group.add_argument(
         "--probe-latency",
         type=int,

@@ -10,14 +10,15 @@ from .emit.timescale import checked_timescale
 
 CORES = ("logic", "rom")
 OPTIMIZE = ("registers", "speed")
-BUSES = ("plain", "axis")
+BUSES = ("plain", "axis", "apb", "axil")
 MAX_LATENCY = 1 << 16
+MAX_LANES = 1 << 10
 
 
 @dataclass(frozen=True)
 class CoreOptions:
     """Each field is the flag of the same name. Once built, the fields say what the module has:
-    AXI4-Stream implies `active_low_reset`, and `async_reset` implies `restart`."""
+    every bus but the plain one implies `active_low_reset`, and `async_reset` implies `restart`."""
 
     core: str = "logic"
     optimize: str = "registers"
@@ -29,6 +30,9 @@ class CoreOptions:
     restart: bool = False
     readmemh: bool = False
     timescale: str | None = None
+    lanes: int = 1
+    continuous: bool = False
+    memory_ports: bool = False
 
     def __post_init__(self) -> None:
         member(self.core, "`core`", CORES, "a core")
@@ -43,11 +47,17 @@ class CoreOptions:
                 '`probe_latency`: with `bus="axis"` the requests already run ahead of the '
                 "observations, by any number of clocks; leave it out"
             )
+        if self.probe_latency and self.bus != "plain":
+            raise InputError(
+                f'`probe_latency`: with `bus="{self.bus}"` software reads each probe and answers '
+                "it in its own time; leave it out"
+            )
+        count(self.lanes, "`lanes`", MAX_LANES)
         if self.readmemh and self.core != "rom":
             raise InputError('`readmemh`: only the ROM core has tables to load; add `core="rom"`')
         if self.timescale is not None:
             object.__setattr__(self, "timescale", checked_timescale(self.timescale))
-        if self.bus == "axis":
+        if self.bus != "plain":
             object.__setattr__(self, "active_low_reset", True)
         if self.async_reset:
             object.__setattr__(self, "restart", True)

@@ -7,7 +7,8 @@ from typing import ClassVar, NamedTuple
 from ...model.program.ops import Ops, W
 from ...model.program.program import Program
 from ..core.component import Component, Core
-from ..core.ports import Port
+from ..core.lanes import Lanes
+from ..core.ports import Port, core_ports
 from ..options import CoreOptions
 from .contract import Contract
 from .run import Run
@@ -42,6 +43,7 @@ class Bus(ABC):
 
     def __init__(self, program: Program, options: CoreOptions) -> None:
         self.program, self.options = program, options
+        self.lanes = Lanes(program.channels, options.lanes)
 
     @abstractmethod
     def own_ports(self) -> list[Port]:
@@ -63,6 +65,11 @@ class Bus(ABC):
     def idle_clocks(self) -> int:
         """The clocks after a reset in which it takes no observation."""
         return 0
+
+    @cached_property
+    def plain_ports(self) -> dict[str, Port]:
+        """Those of the core that it wraps."""
+        return {port.name: port for port in core_ports(self.program)}
 
     @cached_property
     def ports(self) -> dict[str, Port]:
