@@ -19,6 +19,7 @@ COMMANDS = [
     ("rom -n 255 -r 255", None),
     ("verilog --core rom", 1.5),
     ("verilog --core rom -n 15 -r 15", None),
+    ("verilog --core rom -n 63 -r 63", 4),
 ]
 
 

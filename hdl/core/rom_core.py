@@ -124,7 +124,9 @@ def _read(
     """The read register of a new memory that holds the words."""
     contents = stored(words)
     depth, width = contents.shape
-    memory = Memory(shape=width, depth=depth, init=from_matrix(contents), attrs=attrs)
+    memory = Memory(shape=width, depth=depth, init=[], attrs=attrs)
+    # These words fit by construction, and Amaranth's check of each would take most of the time.
+    memory.init._raw[:] = from_matrix(contents)
     m.submodules[f"{table}_table"] = memory
     port = memory.read_port()
     port.data.name = f"{table}_padded"

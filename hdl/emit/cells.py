@@ -1,12 +1,12 @@
 """Yosys's cells as operators on operands of exact widths, and as clocked updates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import Any
 
 from ..core.marks import CaseTable, WholeTables
 from ..flow.memory_cell import parameter_bits
-from .conversion import Converted, Nets
+from .conversion import MEMORY_INDEX, Converted, Nets
 from .expressions import Operator, WordArray
 
 _REDUCTIONS = {
@@ -62,7 +62,8 @@ class Cells:
     def __init__(self, netlist: Converted) -> None:
         self.drivers: dict[int | str, tuple[Cell, int]] = {}
         self.clocked: list[Clocked] = []
-        self._tables, self._new_nets = netlist.tables, count(-1, -1)
+        self._tables, self._memories = netlist.tables, netlist.memories
+        self._new_nets = count(-1, -1)
         clock = next((label.nets for label in netlist.labels if label.name == "clk"), ())
         for name, cell in netlist.cells.items():
             pins = {pin: tuple(nets) for pin, nets in cell["connections"].items()}
@@ -131,19 +132,14 @@ class Cells:
 
     def _add_memory(self, name: str, cell: Any, pins: dict[str, Nets]) -> None:
         parameters = cell["parameters"]
-        width, depth = parameters["WIDTH"], parameters["SIZE"]
         ports = parameters["RD_PORTS"], parameters["RD_CLK_ENABLE"], parameters["WR_PORTS"] > 1
         if ports != (1, 1, False) or parameters["RD_TRANSPARENCY_MASK"] == 1:
             raise NotImplementedError(f"{name} needs one clocked read, and one write at most")
-        memory = WordArray(name, width, depth, cell["attributes"], None)
+        memory = replace(self._memories[cell["attributes"][MEMORY_INDEX]], name=name)
         if parameters["WR_PORTS"]:
             write = [(_condition(pins["WR_EN"][:1]), pins["WR_DATA"])]
             self.clocked.append(Clocked(pins["WR_ADDR"], write, memory=memory))
-        else:
-            digits = parameter_bits(parameters["INIT"], width * depth)[::-1]
-            ends = range(len(digits), 0, -width)
-            memory.contents = [int(digits[end - width : end], 2) for end in ends]
-        word = self._add(memory, pins["RD_ADDR"], to=self._nets(width))
+        word = self._add(memory, pins["RD_ADDR"], to=self._nets(memory.width))
         read = [(_condition(pins["RD_EN"]), word)]
         self.clocked.append(Clocked(pins["RD_DATA"], read, name=f"{name}_read"))
 

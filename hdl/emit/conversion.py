@@ -1,19 +1,19 @@
 """An Amaranth design as one flat netlist, by Amaranth's built-in Yosys."""
 
 import json
-import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from amaranth import Elaboratable, Fragment, Instance, Signal
+from amaranth import Elaboratable, Fragment, Instance, Shape, Signal
 from amaranth.back import rtlil
+from amaranth.hdl import MemoryData, MemoryInstance
 from amaranth.hdl._ast import SignalDict, SignalSet
 from amaranth.hdl._ir import PortDirection
 from amaranth.lib import wiring
 
 from ..core.marks import CaseTable, Topic, WholeTables
 from ..flow.tools import run_builtin_yosys
-from .expressions import Role
+from .expressions import Role, WordArray
 
 # By name: the signal, and whether it is an input.
 Ports = dict[str, tuple[Signal, bool]]
@@ -21,7 +21,8 @@ Ports = dict[str, tuple[Signal, bool]]
 Nets = tuple[int | str, ...]
 
 _SCRIPT = "proc -norom -noopt; memory_collect; write_json -compat-int"
-_WRITTEN_MEMORY = re.compile(r"cell \$memwr_v2 \S+\n +parameter .MEMID (\S+)")
+# The attribute that gives a memory cell's place in `Converted.memories`.
+MEMORY_INDEX = "index"
 
 
 @dataclass(eq=False)
@@ -46,12 +47,14 @@ class Converted(NamedTuple):
     cells: dict[str, Any]
     labels: list[Label]
     tables: list[CaseTable]
+    memories: list[WordArray]
 
 
 def converted(design: Elaboratable, ports: Ports) -> Converted:
     platform, scopes = WholeTables(), SignalDict()
     fragment = Fragment.get(design, platform)
     _flatten(fragment, "", scopes)
+    memories = _take_out_memories(fragment)
     clocked = SignalSet()
     for domain, statements in fragment.statements.items():
         if domain != "comb":
@@ -59,7 +62,7 @@ def converted(design: Elaboratable, ports: Ports) -> Converted:
     flows = {True: PortDirection.Input, False: PortDirection.Output}
     listed = {name: (signal, flows[is_input]) for name, (signal, is_input) in ports.items()}
     text, names = rtlil.convert_fragment(fragment, listed, "top", emit_src=False)
-    text = run_builtin_yosys(f"read_rtlil <<rtlil\n{_without_ram_contents(text)}\nrtlil\n{_SCRIPT}")
+    text = run_builtin_yosys(f"read_rtlil <<rtlil\n{text}\nrtlil\n{_SCRIPT}")
     module = json.loads(text)["modules"]["top"]
 
     def label(signal: Signal, name: str, wire: str, role: Role) -> Label:
@@ -85,7 +88,7 @@ def converted(design: Elaboratable, ports: Ports) -> Converted:
         # Amaranth puts two underscores in the names that it makes up for a memory's ports.
         if len(signal) and "__" not in signal.name and path[0] not in ports:
             labels.append(label(signal, signal.name, path[0], Role.INNER))
-    return Converted(module["cells"], labels, platform.tables)
+    return Converted(module["cells"], labels, platform.tables, memories)
 
 
 def _flatten(fragment: Fragment, scope: str, scopes: SignalDict) -> None:
@@ -113,9 +116,18 @@ def _flatten(fragment: Fragment, scope: str, scopes: SignalDict) -> None:
             scopes.setdefault(signal, scope)
 
 
-def _without_ram_contents(text: str) -> str:
-    """A RAM's initial contents are never printed, and Yosys is slow to read millions of bits."""
-    for memory in set(_WRITTEN_MEMORY.findall(text)):
-        contents = rf"  cell \$meminit_v2 \S+\n +parameter .MEMID {re.escape(memory)}\n.*?\n  end\n"
-        text = re.sub(contents, "", text, flags=re.DOTALL)
-    return text
+def _take_out_memories(fragment: Fragment) -> list[WordArray]:
+    """The design's memories. Each leaves its ports behind, on a memory of one word.
+
+    Amaranth and Yosys spend over a hundred bytes on every bit of a memory, even an empty one.
+    """
+    memories: list[WordArray] = []
+    for child, name, _ in fragment.subfragments:
+        if isinstance(child, MemoryInstance):
+            data, attributes = child._data, child._attrs
+            contents = None if child._write_ports else data.init._raw
+            width = Shape.cast(data.shape).width
+            memories.append(WordArray(name, width, data.depth, attributes, contents))
+            child._data = MemoryData(shape=width, depth=1, init=[])
+            child._attrs = {MEMORY_INDEX: len(memories) - 1}
+    return memories
