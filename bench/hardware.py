@@ -1,19 +1,35 @@
 """Area and clock rate of the cores beside the direct design. docs/figures.md has the method."""
 
 import argparse
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import geometric_mean
+from typing import NamedTuple
+
+from baseline.direct import direct
+from shapes import named_shapes, random_shape
 
 from tallygate.cli.output import print_table
 from tallygate.hdl.flow.gate_level import FLIP_FLOP, gate_module
 from tallygate.hdl.flow.synthesis import SEEDS, TARGETS, Synthesis, synthesize
 from tallygate.hdl.options import OPTIMIZE, CoreOptions
 from tallygate.hdl.verilog import verilog
-from tallygate.model import paper_experiment
+from tallygate.model import Experiment, paper_experiment
 from tallygate.model.progress import progress
 
-SWEEP = ["3,3", "5,9", "7,7", "15,15", "3,51", "101,25", "255,255", "1001,3", "401,1001"]
+FAMILY = [(3, 3), (5, 9), (7, 7), (15, 15), (3, 51), (101, 25), (255, 255), (1001, 3), (401, 1001)]
+HELD_OUT_SEEDS = range(1200, 1212)  # No encoding was tuned on these.
 COLUMNS = ["LUTs", "flip-flops", "cells", "RAMs", "MHz", "logic MHz"]
+ICE40_TARGETS = {
+    "paper": "registers at most 30 cells at 275 MHz for 3,3; speed 2 in the mean",
+    "shapes": "registers 1.2 in the mean, and 0.95 at least; speed 1.45, and 1.05 at least",
+    "held-out": "as for the shapes",
+}
+
+
+class Source(NamedTuple):
+    verilog: str
+    top: str
 
 
 def figures(result: Synthesis) -> list[object]:
@@ -22,35 +38,54 @@ def figures(result: Synthesis) -> list[object]:
     return [*area, f"{result.fmax_mhz:.0f}", f"{result.logic_mhz:.0f}"]
 
 
-def generic_gates(source: str, top: str) -> int:
+def generic_gates(source: Source) -> int:
     """The number of two-input gates, inverters and multiplexers, for no particular device."""
-    return sum(cell["type"] != FLIP_FLOP for cell in gate_module(source, top)["cells"].values())
+    return sum(cell["type"] != FLIP_FLOP for cell in gate_module(*source)["cells"].values())
 
 
-def designs(n: int, r: int) -> dict[str, tuple[str, str]]:
-    """By label, the Verilog and its top module. The direct design comes first."""
-    plain = (Path(__file__).parent / "baseline" / "plain.v").read_text()
-    cores = {"direct": (plain.replace("N = 3, R = 3", f"N = {n}, R = {r}"), "plain")}
+def designs(experiment: Experiment, baseline: Source | None = None) -> dict[str, Source]:
+    """The direct design, which is direct.py's unless given, and a core for each setting."""
+    sources = {"direct": baseline or Source(direct(experiment.to_table()), experiment.name)}
     for optimize in OPTIMIZE:
-        cores[optimize] = verilog(paper_experiment(n, r), CoreOptions(optimize=optimize)), "audit"
-    return cores
+        text = verilog(experiment, CoreOptions(optimize=optimize))
+        sources[optimize] = Source(text, experiment.name)
+    return sources
 
 
-def compare(sizes: list[str], target: str, seeds: int) -> None:
-    rows, ratios = [], {optimize: list[float]() for optimize in OPTIMIZE}
-    for size in progress(sizes, TARGETS[target].device):
-        n, r = map(int, size.split(","))
-        sources = designs(n, r)
+def compare(
+    cases: Mapping[str, Mapping[str, Source]], target: str = "ice40", seeds: int = SEEDS
+) -> dict[str, list[float]]:
+    """Print a table of each case's designs. Returns, by design, its MHz per cell in each case as a
+    ratio to that of the case's first design."""
+    rows, ratios = [], dict[str, list[float]]()
+    for case, sources in progress(list(cases.items()), TARGETS[target].device):
         results = {label: synthesize(*one, target, seeds=seeds) for label, one in sources.items()}
+        baseline = next(iter(results.values()))
         for label, result in results.items():
-            ratio = result.mhz_per_cell / results["direct"].mhz_per_cell
-            ratios.get(label, []).append(ratio)
+            ratio = result.mhz_per_cell / baseline.mhz_per_cell
+            if result is not baseline:
+                ratios.setdefault(label, []).append(ratio)
             merit = [f"{result.mhz_per_cell:.2f}", f"{ratio:.2f}"]
-            rows.append([size, label, *figures(result), *merit, generic_gates(*sources[label])])
+            rows.append([case, label, *figures(result), *merit, generic_gates(sources[label])])
     print(f"\n{TARGETS[target].device}, rated for {TARGETS[target].rated_mhz} MHz")
-    print_table(rows, ["n, r", "design", *COLUMNS, "MHz/cell", "ratio", "generic gates"])
+    print_table(rows, ["experiment", "design", *COLUMNS, "MHz/cell", "ratio", "generic gates"])
     for label, own in ratios.items():
         print(f"{label}: geometric mean {geometric_mean(own):.2f}, least {min(own):.2f}")
+    return ratios
+
+
+def suite(name: str) -> dict[str, dict[str, Source]]:
+    if name == "paper":
+        plain = (Path(__file__).parent / "baseline" / "plain.v").read_text()
+        return {
+            f"{n},{r}": designs(
+                paper_experiment(n, r),
+                Source(plain.replace("N = 3, R = 3", f"N = {n}, R = {r}"), "plain"),
+            )
+            for n, r in FAMILY
+        }
+    shapes = named_shapes() if name == "shapes" else dict(map(random_shape, HELD_OUT_SEEDS))
+    return {label: designs(experiment) for label, experiment in shapes.items()}
 
 
 def variants(seeds: int) -> None:
@@ -72,14 +107,17 @@ def variants(seeds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", metavar="N,R", help="only these, on one target")
+    parser.add_argument("--suite", choices=ICE40_TARGETS, help="only this one, on one target")
     parser.add_argument("--target", choices=TARGETS, default="ice40")
     parser.add_argument("--seeds", type=int, default=SEEDS)
     arguments = parser.parse_args()
-    print("Targets on iCE40: registers 2 at 3,3 and 1 everywhere; speed 2 in the mean, 1.5 least.")
-    compare(arguments.sizes or SWEEP, arguments.target, arguments.seeds)
-    if not arguments.sizes:
-        compare(["3,3", "15,15", "255,255"], "ecp5", arguments.seeds)
+    for name in [arguments.suite] if arguments.suite else ICE40_TARGETS:
+        compare(suite(name), arguments.target, arguments.seeds)
+        print(f"Targets on iCE40: {ICE40_TARGETS[name]}.")
+    if not arguments.suite:
+        family = suite("paper")
+        some = {size: family[size] for size in ("3,3", "15,15", "255,255")}
+        compare(some | suite("shapes"), "ecp5", arguments.seeds)
         variants(arguments.seeds)
 
 

@@ -4,7 +4,8 @@ import json
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -116,13 +117,19 @@ def synthesize(
         folder = Path(name)
         for file, text in {**(files or {}), "core.v": source}.items():
             (folder / file).write_text(text, encoding="utf-8")
-        results: list[Synthesis] = []
+        areas: list[Synthesis] = []
         for flags in progress(flag_sets or chip.flag_sets, "flag sets"):
-            results.append(_measure(folder, top, target, flags, seeds))
-            first = results[0]
+            areas.append(_pack(folder, top, target, flags))
+            first = areas[0]
             if first.luts + first.flip_flops > MAX_SWEPT_SIZE or first.block_rams > MAX_SWEPT_RAMS:
                 break
-    return max(results, key=lambda result: (result.mhz_per_cell, result.logic_mhz))
+        results: list[Synthesis] = []
+        for area in sorted(areas, key=lambda area: area.cells):
+            # Placement takes most of the time, so it is left out where even the rating would lose.
+            if all(area.mhz_per_cell > result.mhz_per_cell for result in results):
+                rate = _logic_mhz(folder, top, target, area.flags, seeds)
+                results.append(replace(area, logic_mhz=rate))
+    return max(results, key=lambda result: result.mhz_per_cell)
 
 
 def _nextpnr(folder: Path, target: str, runs: Sequence[Sequence[str]]) -> list[Any]:
@@ -136,7 +143,8 @@ def _nextpnr(folder: Path, target: str, runs: Sequence[Sequence[str]]) -> list[A
     return [json.loads((folder / name).read_bytes()) for name in reports]
 
 
-def _measure(folder: Path, top: str, target: str, flags: str, seeds: int) -> Synthesis:
+def _pack(folder: Path, top: str, target: str, flags: str) -> Synthesis:
+    """The core's area, with no limit yet on its `logic_mhz`. It also writes the timing shell."""
     chip = TARGETS[target]
     core = yosys_module(f"read_verilog core.v; synth_{target} -top {top} {flags}", top, folder)
     kinds = Counter(cell["type"] for cell in core["cells"].values())
@@ -144,14 +152,8 @@ def _measure(folder: Path, top: str, target: str, flags: str, seeds: int) -> Syn
     for resource in (chip.cell, chip.block_ram):
         if (used := use[resource]["used"]) > use[resource]["available"]:
             raise chip.overfull(top, used, use[resource]["available"], resource)
-
-    shell = "timing_shell" if top != "timing_shell" else "outer_shell"
-    (folder / "shell.v").write_text(timing_shell(shell, top, core["ports"]), encoding="utf-8")
-    yosys_module(f"read_verilog core.v shell.v; synth_{target} -top {shell} {flags}", shell, folder)
-
-    goal = ["--freq", "400", "--timing-allow-fail"]
-    reports = _nextpnr(folder, target, [[*goal, "--seed", str(1 + n)] for n in range(seeds)])
-    rates = [clock["achieved"] for report in reports for clock in report["fmax"].values()]
+    shell = timing_shell(_shell_name(top), top, core["ports"])
+    (folder / "shell.v").write_text(shell, encoding="utf-8")
     return Synthesis(
         target,
         flags,
@@ -159,5 +161,21 @@ def _measure(folder: Path, top: str, target: str, flags: str, seeds: int) -> Syn
         sum(number for kind, number in kinds.items() if kind.startswith(chip.flip_flop)),
         use[chip.cell]["used"],
         use[chip.block_ram]["used"],
-        round(median(rates), 2),
+        logic_mhz=inf,
     )
+
+
+def _shell_name(top: str) -> str:
+    return "timing_shell" if top != "timing_shell" else "outer_shell"
+
+
+def _logic_mhz(folder: Path, top: str, target: str, flags: str, seeds: int) -> float:
+    """nextpnr's maximum frequency for the core in its shell, as the median over the seeds."""
+    shell = _shell_name(top)
+    yosys_module(f"read_verilog core.v shell.v; synth_{target} -top {shell} {flags}", shell, folder)
+    goal = ["--freq", "400", "--timing-allow-fail"]
+    reports = _nextpnr(folder, target, [[*goal, "--seed", str(1 + n)] for n in range(seeds)])
+    rates: list[float] = [
+        clock["achieved"] for report in reports for clock in report["fmax"].values()
+    ]
+    return round(median(rates), 2)

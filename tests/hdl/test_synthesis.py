@@ -61,13 +61,20 @@ def test_a_core_whose_state_overfills_the_device_is_refused_at_once(flags, needs
 
 def test_flags_are_chosen_by_the_rated_clock(monkeypatch):
     measured = {"": (20, 390.0), "-nocarry": (18, 280.0), "-nodffe": (17, 250.0)}
+    placed = []
 
-    def measure(folder, top, target, flags, seeds):
-        cells, rate = measured[flags]
-        return Synthesis(target, flags, cells, 0, cells, 0, rate)
+    def pack(folder, top, target, flags):
+        return Synthesis(target, flags, 0, 0, measured[flags][0], 0, float("inf"))
 
-    monkeypatch.setattr("tallygate.hdl.flow.synthesis._measure", measure)
-    assert synthesize("", "core", flag_sets=list(measured)).flags == "-nocarry"
+    def logic_mhz(folder, top, target, flags, seeds):
+        placed.append(flags)
+        return measured[flags][1]
+
+    monkeypatch.setattr("tallygate.hdl.flow.synthesis._pack", pack)
+    monkeypatch.setattr("tallygate.hdl.flow.synthesis._logic_mhz", logic_mhz)
+    best = synthesize("", "core", flag_sets=list(measured))
+    assert (best.flags, best.logic_mhz) == ("-nocarry", 280)
+    assert placed == ["-nodffe", "-nocarry"]
 
 
 def test_the_proof_of_a_netlist_survives_a_crash_of_abc(monkeypatch):
