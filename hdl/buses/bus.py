@@ -61,6 +61,10 @@ class Bus(ABC):
     def timing(self) -> list[str]:
         """The same in words, a paragraph for each rule."""
 
+    def own_files(self, made_by: list[str]) -> dict[str, str]:
+        """By name, the files that go beside the core. `made_by` are lines for their headers."""
+        return {}
+
     @property
     def idle_clocks(self) -> int:
         """The clocks after a reset in which it takes no observation."""
