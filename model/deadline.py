@@ -1,6 +1,11 @@
 """The time limit of a search or a proof."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from time import monotonic
+
+_ENFORCED: "ContextVar[Deadline | None]" = ContextVar("deadline", default=None)
 
 
 class OutOfTime(Exception):
@@ -26,3 +31,22 @@ class Deadline:
         """Raise `OutOfTime` if the deadline has passed."""
         if self.passed:
             raise OutOfTime(f"no answer in {self.seconds:g} s")
+
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
+        """Within this, `check_time` holds all work to the deadline, or to an earlier one."""
+        outer = _ENFORCED.get()
+        token = _ENFORCED.set(outer if outer and outer._end < self._end else self)
+        try:
+            yield
+        finally:
+            _ENFORCED.reset(token)
+
+
+def check_time(needed: float = 0.0) -> None:
+    """Raise `OutOfTime` if a deadline is enforced that leaves no more than `needed` seconds.
+
+    Long loops call this, so a search can use a calculator that knows nothing of its time limit.
+    """
+    if (deadline := _ENFORCED.get()) and deadline.remaining() <= needed:
+        raise OutOfTime(f"no answer in {deadline.seconds:g} s")

@@ -6,18 +6,25 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from typing import TypeVar
 
+from .deadline import check_time
+
 Item = TypeVar("Item")
 
 _TICK_SECONDS = 0.25
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
-    """The items, with a bar on standard error once a second has passed."""
-    if not sys.stderr.isatty():
-        return items
-    from tqdm import tqdm  # Late, so that scripts do not pay for the import.
+    """The items, with a bar on standard error once a second has passed.
 
-    return tqdm(items, desc=label, total=total, delay=1, leave=False)
+    An enforced deadline ends the loop with `OutOfTime`.
+    """
+    if sys.stderr.isatty():
+        from tqdm import tqdm  # Late, so that scripts do not pay for the import.
+
+        items = tqdm(items, desc=label, total=total, delay=1, leave=False)
+    for item in items:
+        check_time()
+        yield item
 
 
 @contextmanager
