@@ -1,6 +1,6 @@
 # amaranth: UnusedElaboratable=no
 # A core that refuses its experiment is never elaborated, and that is worth no warning.
-"""Cores as Verilog-2001 text, the same bytes on every machine.
+"""Cores as Verilog-2001 or VHDL-93 text, the same bytes on every machine.
 
 A file holds one flat module, so two never share a name, and in every variant the core's registers
 (`clock`, `data` and the rest) lie directly in the top module under the core's own names.
@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from amaranth.lib import wiring
 
-from ..model.errors import ExperimentError
 from ..model.experiment import Experiment
 from ..model.program.program import Program
 from ..model.progress import waiting
@@ -23,9 +22,11 @@ from .core.component import Component, Core
 from .core.logic_core import LogicCore
 from .core.rom_core import RomCore
 from .core.rom_tables import stored
+from .emit.comments import as_comment
 from .emit.conversion import Ports
 from .emit.design import Design
-from .emit.header import header
+from .emit.header import header, provenance
+from .emit.languages import VERILOG, VHDL, Language
 from .emit.sections import design_of
 from .emit.verilog_module import RESERVED, module_text
 from .options import CoreOptions
@@ -60,27 +61,28 @@ class EmittedCore(NamedTuple):
 
 
 @waiting("building the core")
-def emitted_core(bus: Bus, words: Sequence[str] | None = None) -> EmittedCore:
+def emitted_core(
+    bus: Bus, words: Sequence[str] | None = None, language: Language = VERILOG
+) -> EmittedCore:
     options, name = bus.options, bus.module_name
-    if name in bus.ports:
-        raise ExperimentError(
-            f"name: {name!r} is also one of the module's ports, which Verilator cannot compile; "
-            f'choose another, as `name="{name}_core"`'
-        )
+    language.check(bus)
     core = _CORES[options.core](bus.program, options)
     top, signals = top_module(bus, core)
     ports = {port.name: (signals[port.name], port.is_input) for port in bus.ports.values()}
     tables = core.tables._asdict() if isinstance(core, RomCore) and options.readmemh else {}
     loads = {f"{table}_table": f"{name}_{table}.mem" for table in tables}
     design = design_of(top, name, ports, RESERVED)
-    module = module_text(design, loads, options.timescale)
+    module = language.text(design, bus, loads)
     files = {
         file: readmemh(stored(contents)).decode()
         for file, contents in zip(loads.values(), tables.values(), strict=True)
         if f'"{file}"' in module
     }
-    source = f"{header(bus, words)}\n{module}"
-    return EmittedCore({f"{name}.v": source, **files}, design)
+    made_by = provenance(bus.program, options, words, language.name)
+    lines = header(bus, language.unit.title(), made_by)
+    comment = "".join(as_comment(line, language.comment_opener) for line in lines)
+    files = {name + language.suffix: f"{comment}\n{module}", **files, **bus.own_files(made_by)}
+    return EmittedCore(files, design)
 
 
 def verilog_files(
@@ -88,11 +90,20 @@ def verilog_files(
     options: CoreOptions | None = None,
     words: Sequence[str] | None = None,
 ) -> dict[str, str]:
-    """By name: first `NAME.v`, then any files that it loads with $readmemh.
+    """By name: first `NAME.v`, then any files that it loads with $readmemh, and the bus's own.
 
     `words` are the arguments that chose the experiment, for the command in the header.
     """
     return emitted_core(choose_bus(experiment, options), words).files
+
+
+def vhdl_files(
+    experiment: Experiment | Program,
+    options: CoreOptions | None = None,
+    words: Sequence[str] | None = None,
+) -> dict[str, str]:
+    """As `verilog_files`, with `NAME.vhd` first."""
+    return emitted_core(choose_bus(experiment, options), words, VHDL).files
 
 
 def verilog(

@@ -1,6 +1,5 @@
 """The comment at the top of an emitted file. The datasheet shows the same facts."""
 
-import re
 import shlex
 import textwrap
 from collections.abc import Sequence
@@ -15,38 +14,24 @@ from ..buses.bus import Bus
 from ..buses.timing import timing
 from ..core.ports import Port
 from ..options import CoreOptions
+from .comments import aligned, bullets
 
 SCHEDULE_COLUMNS = ("block", "context", "port", "observations", "noise", "reads")
-_MAX_TERMS, _MAX_PADDING = 8, 24
+OWNERSHIP = "This file is yours to use as you wish."
+_MAX_TERMS = 8
 _INITIAL_CONTENTS = (
     "",
     "This core needs initial contents in its memories. An FPGA loads them with its bitstream, but",
     "an ASIC has none: there, use the logic core, or replace each table by a mask ROM.",
 )
 
-# All but printable ASCII; what could end a comment, continue a line or open a macro or attribute;
-# and the first letter of a word that some tool obeys even in a comment.
-_ACTIVE = re.compile(
-    r"[^ -~]|[\\`*]|(?=translate_|synthesis|synopsys|pragma|verilat|lint_|cadence|ambit|altera"
-    r"|xilinx|exemplar|spyglass|coverage|full_case|parallel_case|slang|verible)\w",
-    re.IGNORECASE,
-)
 
-
-def as_comment(line: str) -> str:
-    """One line of comment that stays one, whatever names it holds. Escapes are as in Python."""
-
-    def escape(match: re.Match[str]) -> str:
-        code = ord(match[0])
-        return f"\\u{code:04x}" if code < 1 << 16 else f"\\U{code:08x}"
-
-    return f"// {_ACTIVE.sub(escape, line)}".rstrip() + "\n"
-
-
-def command(experiment: Experiment, options: CoreOptions, words: Sequence[str] | None) -> str:
+def command(
+    experiment: Experiment, options: CoreOptions, words: Sequence[str] | None, verb: str = "verilog"
+) -> str:
     """`words` chose the experiment. Without them it came from Python, and is named as if saved."""
     chosen = [f"{experiment.name}.toml"] if words is None else words
-    return shlex.join(["tallygate", "verilog", *chosen, *options.flags()])
+    return shlex.join(["tallygate", verb, *chosen, *options.flags()])
 
 
 def brief(experiment: Experiment, parity: Reading) -> str:
@@ -95,36 +80,44 @@ def result_rows(experiment: Experiment) -> list[tuple[str, ...]]:
     ]
 
 
-def header(bus: Bus, words: Sequence[str] | None) -> str:
-    experiment, options = bus.program.experiment, bus.options
+def provenance(
+    program: Program, options: CoreOptions, words: Sequence[str] | None, verb: str
+) -> list[str]:
+    """The lines that say how to make a file again."""
     origin = (
         ":" if words is not None else " from Python. With the experiment saved, this does the same:"
     )
-    if bus.program.has_own_rules:
+    if program.has_own_rules:
         origin = " from Python, with rules of your own. This gives the core without them:"
-    lines = [
-        f"Module {options.module_name(experiment)}: decides hidden bits from noisy one-bit probes.",
-        "This file is yours to use as you wish.",
-        *(_INITIAL_CONTENTS if options.core == "rom" else ()),
-        "",
+    return [
         f"Made by tallygate {version('tallygate')}{origin}",
-        f"  {command(experiment, options, words)}",
+        f"  {command(program.experiment, options, words, verb)}",
+    ]
+
+
+def schedule_and_results(program: Program, results: Sequence[Sequence[str]]) -> list[str]:
+    lines = ["Schedule", *aligned([SCHEDULE_COLUMNS, *schedule_rows(program)])]
+    lines += ["", "Results", *aligned(results)]
+    if listed := program.experiment.queries:
+        queries = "Listed queries: " + " ".join(query or "-" for query in listed)
+        lines += textwrap.wrap(queries, 96, initial_indent="  ", subsequent_indent="    ")
+    return lines
+
+
+def header(bus: Bus, unit: str, made_by: Sequence[str]) -> list[str]:
+    """The lines of the comment. `unit` is the language's word for a module."""
+    return [
+        f"{unit} {bus.module_name}: decides hidden bits from noisy one-bit probes.",
+        OWNERSHIP,
+        *(_INITIAL_CONTENTS if bus.options.core == "rom" else ()),
+        "",
+        *made_by,
         "",
         "Ports",
-        *_aligned([port_row(port) for port in bus.ports.values()]),
+        *aligned([port_row(port) for port in bus.ports.values()]),
         "",
         "Timing",
+        *bullets(timing(bus)),
+        "",
+        *schedule_and_results(bus.program, result_rows(bus.program.experiment)),
     ]
-    for paragraph in timing(bus):
-        lines += textwrap.wrap(paragraph, 96, initial_indent="  - ", subsequent_indent="    ")
-    lines += ["", "Schedule", *_aligned([SCHEDULE_COLUMNS, *schedule_rows(bus.program)])]
-    lines += ["", "Results", *_aligned(result_rows(experiment))]
-    if experiment.queries:
-        queries = "Listed queries: " + " ".join(query or "-" for query in experiment.queries)
-        lines += textwrap.wrap(queries, 96, initial_indent="  ", subsequent_indent="    ")
-    return "".join(map(as_comment, lines))
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [min(max(map(len, column)), _MAX_PADDING) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)) for row in rows]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import islice
 
 from ..core.marks import CaseTable, bit_range
+from .comments import LINE_WIDTH, filled
 from .expressions import (
     Expression,
     Number,
@@ -14,8 +15,6 @@ from .expressions import (
     operands_of,
     walk,
 )
-
-LINE_WIDTH = 100
 
 _PREFIXES = {Operator.NOT: "~", Operator.ALL: "&", Operator.ANY: "|", Operator.PARITY: "^"}
 _GATES = {Operator.AND: "&", Operator.OR: "|", Operator.XOR: "^"}
@@ -38,17 +37,6 @@ def literal(value: int, width: int) -> str:
     if width <= _LONGEST_BINARY:
         return f"{width}'b{value:0{width}b}"
     return f"{width}'h{value:x}"
-
-
-def filled(items: list[str], indent: int) -> str:
-    """A list with commas, in full lines. An item of several lines stands alone."""
-    lines = [items[0]]
-    for item in items[1:]:
-        if "\n" in lines[-1] + item or indent + len(lines[-1]) + len(item) + 4 > LINE_WIDTH:
-            lines.append(item)
-        else:
-            lines[-1] += f", {item}"
-    return f",\n{' ' * indent}".join(lines)
 
 
 class VerilogExpressions:

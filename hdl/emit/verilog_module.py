@@ -1,12 +1,12 @@
 """A `Design` as one Verilog-2001 module."""
 
 import json
-import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ...model.experiment.names import KEYWORDS
 from ..core.marks import CaseTable
+from .comments import LINE_WIDTH, filled, indented_comment
 from .design import Assignment, Design, Passage, Process
 from .expressions import (
     Expression,
@@ -19,8 +19,7 @@ from .expressions import (
     operands_of,
     walk,
 )
-from .header import as_comment
-from .verilog_expressions import LINE_WIDTH, VerilogExpressions, filled, literal
+from .verilog_expressions import VerilogExpressions, literal
 
 _DIRECTIONS = {Role.INPUT: "input  ", Role.OUTPUT: "output ", Role.INNER: ""}
 _OWN_NAMES = ("address", "unused")
@@ -70,9 +69,8 @@ def _declaration(vector: Vector) -> str:
     return f"{keep}{kind} {_range(vector.width, vector.lowest)}{vector.name}"
 
 
-def _comment(text: str, indent: str = "") -> Iterator[str]:
-    for line in textwrap.wrap(text, LINE_WIDTH - 5 - len(indent), break_on_hyphens=False):
-        yield "  " + as_comment(indent + line).rstrip()
+def _comment(text: str) -> Iterator[str]:
+    return indented_comment(text, "//")
 
 
 class _Printer:

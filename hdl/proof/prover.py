@@ -11,11 +11,13 @@ from ...model.fields import member
 from ...model.program.program import Program
 from ..buses.bus import Bus
 from ..buses.choice import choose_bus
+from ..emit.languages import VHDL, language_named
+from ..flow.ghdl import synthesized_verilog
 from ..flow.netlist import Netlist
 from ..flow.synthesis import TARGETS
 from ..flow.tools import prepare_tool
 from ..options import CoreOptions
-from ..verilog import verilog_files
+from ..verilog import emitted_core
 from .counterexample import Counterexample, explain
 from .erasure import remnant
 from .induction import is_inductive, reaches_goal
@@ -59,30 +61,37 @@ def prove(
     netlist: bool = False,
     synthesis_flags: str = "",
     timeout: float = TIMEOUT_SECONDS,
+    language: str = "verilog",
 ) -> Proof:
     """Prove that a core equals the reference at its ports, from any contents after one reset.
 
     The core is the emitted Verilog or, if given, the text `source`, with any `files` that it
     includes or loads. `netlist` also proves what `synth_ice40` makes of it, with `synthesis_flags`.
+    With `language="vhdl"` the text is VHDL, and the proof is of what GHDL's synthesis makes of it.
     """
     if not 0 < timeout < 1e6:
         raise InputError(f"`timeout`: {timeout:g} is out of range; give seconds, under a million")
     member(synthesis_flags, "`synthesis_flags`", TARGETS["ice40"].flag_sets, "one of synth's")
-    bus = choose_bus(experiment, options)
+    bus, written_in = choose_bus(experiment, options), language_named(language)
     top = bus.module_name
-    emitted = verilog_files(bus.program, options)  # Also for a source: it refuses what has no core.
+    # This is made even for a source, since it refuses an experiment that has no core.
+    emitted = emitted_core(bus, language=written_in).files
     if source is None:
-        source = emitted.pop(f"{top}.v")
+        source = emitted.pop(top + written_in.suffix)
         files = {name: text.encode() for name, text in emitted.items()}
-    else:
+    elif written_in is not VHDL:
         import_extra("pyslang", "synth")
         from .subset import check_subset  # Late, since a fresh core needs no front end.
 
         check_subset(VerilogSource(source, top, files or {}))
     prepare_tool("yosys")
-    prover = _Prover(bus, Deadline(timeout))
+    deadline, subject = Deadline(timeout), "the Verilog"
+    prover = _Prover(bus, deadline)
     try:
-        prover.run(VerilogSource(source, top, files or {}), synthesis_flags if netlist else None)
+        if written_in is VHDL:
+            subject, source = "the synthesized VHDL", synthesized_verilog(source, top, deadline)
+        verilog = VerilogSource(source, top, files or {})
+        prover.run(subject, verilog, synthesis_flags if netlist else None)
     except OutOfTime as reason:
         return Proof("unknown", tuple(prover.claims), f"{reason}; allow more with `timeout`")
     except Undecided as reason:
@@ -105,10 +114,10 @@ class _Prover:
         self._invariant = _INVARIANTS[bus.options.core](self._monitor, deadline)
         self.claims: list[str] = []
 
-    def run(self, source: VerilogSource, synthesis_flags: str | None) -> None:
+    def run(self, subject: str, source: VerilogSource, synthesis_flags: str | None) -> None:
         text = self._read(source)
         inductive = self._is_inductive(text)
-        self._prove("the Verilog", text, inductive, erasure=True)
+        self._prove(subject, text, inductive, erasure=True)
         if synthesis_flags is not None:
             self._prove_netlist(source, synthesis_flags, text.netlist if inductive else None)
         if not reaches_goal(self._monitor, self._deadline):

@@ -1,4 +1,4 @@
-"""Running Verilog text in Icarus, alone or under a cocotb module.
+"""Running a design's text in its simulator, alone or under a cocotb module.
 
 cocotb's own runner wants the simulator on this process's PATH, and exits under pytest. Here each
 run has a fresh folder, so nothing stale is reused and the user's own folders are not imported.
@@ -19,16 +19,12 @@ from ...hdl.flow.processes import started
 from ...model.errors import ToolError, import_extra
 from ...model.output_files import write_files
 from ...model.progress import waiting
-from ..icarus import icarus_folder
 from .exchange import JOB, PATIENCE_VARIABLE, REPORT, STUCK
+from .simulators import SIMULATORS, WAVES, Command, Icarus
+from .simulators import CompileError as CompileError
 
-_RESULTS, _WAVES = "results.xml", "waves.vcd"
+_RESULTS = "results.xml"
 _PATIENCE_SECONDS = 60
-_DUMP = "tallygate$dump"
-
-
-class CompileError(ToolError):
-    """Icarus refused the Verilog, or the module lacks a port."""
 
 
 class StoppedError(ToolError):
@@ -63,7 +59,7 @@ def run_bench(
     files: Mapping[str, str] | None = None,
     waves: Path | None = None,
     scope: str | None = None,
-    standard: str = "2012",
+    language: str = "verilog",
 ) -> BenchResult:
     """Run every test of a cocotb module, given by its dotted name, on the module `top`.
 
@@ -80,7 +76,7 @@ def run_bench(
         "GPI_USERS": f"{libpython};{config.pygpi_entry_point()}",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
-        "TOPLEVEL_LANG": "verilog",
+        "TOPLEVEL_LANG": language,
         "COCOTB_TOPLEVEL": top,
         "COCOTB_TEST_MODULES": module,
         "COCOTB_RESULTS_FILE": _RESULTS,
@@ -88,11 +84,14 @@ def run_bench(
         "COCOTB_RANDOM_SEED": "1",
         "COCOTB_REWRITE_ASSERTION_FILES": "",
     }
-    dumped = None if waves is None else f"{top}.{scope}" if scope else top
-    with _compiled(source, top, standard, files or {}, dumped) as folder:
+    dumped = [] if waves is None else [top, scope] if scope else [top]
+    with _folder_with(files or {}) as folder:
+        simulator = SIMULATORS[language](folder, top, dumped)
+        with waiting("compiling"):
+            simulator.compile(source)
         (folder / JOB).write_bytes(pickle.dumps(job))
-        library = str(config.lib_entry("vpi", "icarus"))
-        log = _run(folder, "vvp", "-N", "-m", library, "design.vvp", environment=environment)
+        library = str(config.lib_entry("vpi", simulator.name))
+        log = _simulate(simulator.command(library), folder, environment)
         results = folder / _RESULTS
         tests = list(ElementTree.parse(results).iter("testcase")) if results.exists() else []
         if not tests or any(test.find("skipped") is not None for test in tests):
@@ -104,7 +103,7 @@ def run_bench(
             if fault.tag in ("failure", "error")
         ]
         if waves is not None:
-            write_files({waves: (folder / _WAVES).read_bytes()})
+            write_files({waves: (folder / WAVES).read_bytes()})
         report = pickle.loads(path.read_bytes()) if (path := folder / REPORT).exists() else None
     return BenchResult(len(tests), failures, report, log)
 
@@ -113,58 +112,35 @@ def run_verilog(
     source: str, top: str, *, files: Mapping[str, str] | None = None, standard: str = "2012"
 ) -> str:
     """Run a plain Verilog test bench, and return what it printed."""
-    with _compiled(source, top, standard, files or {}, None) as folder:
-        return _run(folder, "vvp", "-n", "design.vvp")
+    with _folder_with(files or {}) as folder:
+        icarus = Icarus(folder, top)
+        with waiting("compiling"):
+            icarus.compile(source, standard)
+        return _simulate(icarus.command(None), folder, None)
 
 
 @contextmanager
-def _compiled(
-    source: str, top: str, standard: str, files: Mapping[str, str], dumped: str | None
-) -> Iterator[Path]:
-    flags = [f"-g{standard}", "-s", top]
-    if dumped:
-        source += f'\nmodule {_DUMP}; initial begin $dumpfile("{_WAVES}"); $dumpvars(0, {dumped}); '
-        source += "end endmodule\n"
-        flags += ["-s", _DUMP]
+def _folder_with(files: Mapping[str, str]) -> Iterator[Path]:
     with TemporaryDirectory() as name:
-        folder = Path(name)
-        texts = {**files, "design.v": source, "design.f": "+timescale+1ns/1ps\n"}
-        for file, text in texts.items():
-            (folder / file).parent.mkdir(parents=True, exist_ok=True)
-            (folder / file).write_text(text, encoding="utf-8")
-        # iverilog starts its stages through a shell, and does not quote their folder.
-        stages = icarus_folder().parent / "lib" / "ivl"
-        if stages.is_dir():
-            (folder / "ivl").symlink_to(stages)
-            flags.append("-Bivl")
-        with waiting("iverilog"):
-            _run(folder, "iverilog", *flags, "-fdesign.f", "-odesign.vvp", "design.v")
-        yield folder
+        for file, text in files.items():
+            Path(name, file).parent.mkdir(parents=True, exist_ok=True)
+            Path(name, file).write_text(text, encoding="utf-8")
+        yield Path(name)
 
 
-def _run(
-    folder: Path, program: str, *arguments: str, environment: Mapping[str, str] | None = None
-) -> str:
-    is_compiler = program == "iverilog"
-    with started(
-        [icarus_folder() / program, *arguments],
-        folder,
-        environment or os.environ,
-        # A bench shows its progress on the terminal.
-        stderr=None if environment and sys.stderr.isatty() else subprocess.STDOUT,
-        has_children=is_compiler,
-    ) as process:
+def _simulate(command: Command, folder: Path, environment: Mapping[str, str] | None) -> str:
+    # A bench, which has an environment of its own, shows its progress on the terminal.
+    stderr = None if environment and sys.stderr.isatty() else subprocess.STDOUT
+    with started(command, folder, environment or os.environ, stderr=stderr) as process:
         output, _ = process.communicate()
-    if process.returncode:
-        if is_compiler:  # Its first complaints are the telling ones.
-            raise CompileError(f"iverilog: {' '.join(output.strip().splitlines()[:3])}")
-        if (folder / STUCK).exists() and (folder / STUCK).stat().st_size:
-            raise StoppedError(
-                f"the simulation stood still for {_PATIENCE_SECONDS} s; look for a loop without "
-                "a register in it"
-            )
-        raise ToolError(f"{program} failed: {_tail(output)}")
-    return output
+    if not process.returncode:
+        return output
+    if (folder / STUCK).exists() and (folder / STUCK).stat().st_size:
+        raise StoppedError(
+            f"the simulation stood still for {_PATIENCE_SECONDS} s; look for a loop without a "
+            "register in it"
+        )
+    raise ToolError(f"{Path(command[0]).name} failed: {_tail(output)}")
 
 
 def _tail(log: str) -> str:

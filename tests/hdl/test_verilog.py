@@ -15,7 +15,7 @@ from experiments import EXAMPLES, example, named_experiment, random_experiment
 from tallygate.cli.main import main
 from tallygate.hdl import CoreOptions, verilog_files
 from tallygate.hdl.buses.choice import choose_bus
-from tallygate.hdl.emit.header import as_comment
+from tallygate.hdl.emit.comments import as_comment
 from tallygate.hdl.verilog import verilog
 from tallygate.model import Experiment, TallygateError, paper_experiment
 from tallygate.model.output_files import write_files
