@@ -8,8 +8,15 @@ from .axis import AxisBus
 from .bus import Bus
 from .pipelined import PipelinedBus
 from .plain import PlainBus
+from .registers.apb import ApbRegisters
+from .registers.axil import AxilRegisters
 
-_BUSES: dict[str, type[Bus]] = {"plain": PlainBus, "axis": AxisBus}
+_BUSES: dict[str, type[Bus]] = {
+    "plain": PlainBus,
+    "axis": AxisBus,
+    "apb": ApbRegisters,
+    "axil": AxilRegisters,
+}
 
 
 def choose_bus(source: Experiment | Program, options: CoreOptions | None = None) -> Bus:

@@ -1,0 +1,121 @@
+"""The register map as a C header, with a driver."""
+
+from collections.abc import Iterator
+from string import Template
+
+from ...emit.comments import aligned, as_c_comment, bullets
+from ...emit.header import result_rows
+from . import c_functions as text
+from .layout import Register
+from .register_bus import RegisterBus
+from .register_map import PROBES, QUESTIONS, RESULTS
+
+
+def c_driver(bus: RegisterBus, made_by: list[str]) -> str:
+    """The user's names stand only in the opening comment."""
+    comment = [
+        f"The registers of {bus.module_name}, and a driver for them, in C99 or C++.",
+        "This file is yours to use as you wish.",
+        "",
+        *made_by,
+        "",
+        *bullets(bus.register_rules()),
+        "",
+        "Results",
+        *aligned(result_rows(bus.program.experiment)),
+    ]
+    parts = [text.OPENING, _sizes(bus), *map(_constants, bus.registers)]
+    parts += [*_control(bus), *_accessors(bus), *_observing(bus), *_results(bus), "#endif"]
+    prefix = f"{bus.module_name}_regs"
+    code = Template("\n\n".join(part.strip() for part in parts))
+    return (
+        "".join(map(as_c_comment, comment)) + f"\n{code.substitute(p=prefix, P=prefix.upper())}\n"
+    )
+
+
+def _define(name: str, value: int | str, meaning: str = "") -> str:
+    return f"#define ${{P}}_{name.upper()} {value}u" + f"  // {meaning}" * bool(meaning)
+
+
+def _sizes(bus: RegisterBus) -> str:
+    shape, registers = bus.program.shape, bus.registers
+    lines = [
+        _define("channels", bus.lanes.channels),
+        _define("lanes", bus.lanes.count, "The channels that one value of OBS_DATA serves."),
+        _define("observation_bits", shape.observation_bits),
+    ]
+    if shape.length is not None:
+        lines.append(_define("sweeps", shape.length, "The observations of one channel in a run."))
+    if "obs_packed" in registers:
+        lines.append(_define("per_word", registers.per_word, "The values in OBS_PACKED."))
+        lines.append(_define("stride", registers.stride, "The bits from each to the next."))
+    return "\n".join(lines)
+
+
+def _constants(register: Register) -> str:
+    """A register's offset, and either the masks of its flags or its size."""
+    name, first = register.name, register.fields[0]
+    lines = [_define(name, f"0x{register.address:02x}")]
+    if first.name != name:
+        return "\n".join(
+            lines
+            + [
+                _define(f"{name}_{flag.name}", f"0x{1 << flag.low:x}", flag.meaning)
+                for flag in register.fields
+            ]
+        )
+    sizes = _define(f"{name}_width", register.width), _define(f"{name}_words", register.length)
+    return "\n".join([f"// {first.access.value}: {first.meaning}", *lines, *sizes])
+
+
+def _filled(template: str, name: str = "", **parts: str) -> str:
+    """The prefixes are left for the end."""
+    return Template(template).safe_substitute(parts, name=name, NAME=name.upper())
+
+
+def _control(bus: RegisterBus) -> Iterator[str]:
+    yield text.CONTROL
+    yield text.ERASE_AND_WAIT if "erased" in bus.registers else text.ERASE
+
+
+def _accessors(bus: RegisterBus) -> Iterator[str]:
+    for register in bus.registers:
+        is_wide = register.length > 1
+        if register.name in (*PROBES, *RESULTS):
+            yield _filled(text.READ_WORDS if is_wide else text.READ_WORD, register.name)
+        elif register.name in QUESTIONS:
+            yield _filled(text.WRITE_WORDS if is_wide else text.WRITE_WORD, register.name)
+
+
+def _observing(bus: RegisterBus) -> Iterator[str]:
+    registers, has_lanes = bus.registers, bus.lanes.count > 1
+    values = {name: f"${{p}}_read_{name}(base)" if name in registers else "0" for name in PROBES}
+    context, gets_context = "context", f"probe->context = {values['probe_context']}"
+    if "probe_context" in registers and registers["probe_context"].length > 1:
+        context = "context[${P}_PROBE_CONTEXT_WORDS]"
+        gets_context = "${p}_read_probe_context(base, probe->context)"
+    yield _filled(
+        text.NEXT_PROBE,
+        context=context,
+        gets_context=gets_context,
+        port=values["probe_port"],
+        channel=values["probe_channel"] + " * ${P}_LANES" * has_lanes,
+    )
+    yield text.OBSERVE_LANES if has_lanes else text.OBSERVE
+    if registers.knows_probes:
+        yield text.FEED_LANES if has_lanes else text.FEED
+
+
+def _results(bus: RegisterBus) -> Iterator[str]:
+    registers, lanes = bus.registers, bus.lanes
+    if "query_known" in registers:
+        yield text.QUERY_KNOWN
+    for name in filter(registers.__contains__, RESULTS):
+        steps = []
+        if "result_channel" in registers:
+            word = "channel / ${P}_LANES" if lanes.count > 1 else "channel"
+            steps.append(f"${{p}}_write_result_channel(base, {word});")
+        if lanes.count > 1:
+            steps.append(f"i += channel % ${{P}}_LANES * {registers[name].width // lanes.count}u;")
+        channel = "uint32_t channel, " * (lanes.channels > 1)
+        yield _filled(text.RESULT_BIT, name, channel=channel, steps="\n    ".join([*steps, ""]))

@@ -1,0 +1,73 @@
+"""A bus's address and data as gates: which register is meant, and what a write does to it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from amaranth import Cat, Const, Module, Mux, Value
+
+from ...core.gates import HIGH, all_of, any_of, wire
+from ...core.hardware_ops import padded
+from .layout import WORD_BITS, WORD_BYTES, Register, RegisterWord
+from .register_map import RegisterMap
+
+
+class AddressDecoder:
+    """A wire for each register, high while `address` lies in it, at any byte of a word."""
+
+    def __init__(self, m: Module, registers: RegisterMap, address: Value, prefix: str) -> None:
+        self._m, self._registers, self._number = m, registers, address[2:]
+        self.at = {one.name: wire(m, f"{prefix}_{one.name}", self._holds(one)) for one in registers}
+
+    def _holds(self, register: Register) -> Value:
+        bits, first = register.index_bits, register.address // WORD_BYTES
+        has_gap = register.length < 1 << bits
+        is_within = self._number[:bits] < register.length if has_gap else HIGH
+        return all_of(self._number[bits:] == first >> bits, is_within)
+
+    def at_word(self, register: Register, word: RegisterWord) -> Value:
+        if register.length == 1:
+            return self.at[register.name]
+        return wire(self._m, "", self._number == word.address // WORD_BYTES)
+
+    def at_any(self, registers: Sequence[Register]) -> Value:
+        return any_of(*(self.at[register.name] for register in registers))
+
+    def word(self, values: Mapping[str, Value], reads: Value) -> Value:
+        """The addressed word while `reads` is high, else 0. A field without a value reads 0."""
+        total = None
+        for register in self._registers:
+            bits = Cat()
+            for field in register.fields:
+                if field.name in values:
+                    bits = Cat(padded(bits, field.low), values[field.name])
+            if not len(bits):
+                continue
+            if register.length > 1:
+                bits = piece(bits, self._number[: register.index_bits], WORD_BITS)
+            shown = padded(Mux(self.at[register.name], bits, 0), WORD_BITS)
+            total = shown if total is None else total | shown
+        return Mux(reads, total, 0)
+
+
+class WrittenWord(NamedTuple):
+    data: Value
+    strobes: Value
+
+    def over(self, old: Value, enable: Value = HIGH) -> Value:
+        """Up to a word's bits, with the strobed bytes replaced if `enable` is high."""
+        spans = (slice(low, min(low + 8, len(old))) for low in range(0, len(old), 8))
+        return Cat(
+            Mux(all_of(enable, self.strobes[byte]), self.data[span], old[span])
+            for byte, span in enumerate(spans)
+        )
+
+    def covers(self, word: RegisterWord) -> Value:
+        return all_of(*self.strobes[: word.strobes.bit_length()])
+
+    def has_one_at(self, bit: int) -> Value:
+        return self.strobes[bit // 8] & self.data[bit]
+
+
+def piece(value: Value, index: Value, width: int) -> Value:
+    """The bits of a value from `index * width` up, where the width is a power of two."""
+    return (value >> Cat(Const(0, width.bit_length() - 1), index))[:width]

@@ -1,0 +1,60 @@
+"""The register map in SystemRDL 2.0."""
+
+from collections.abc import Iterator
+
+from ...emit.comments import aligned, as_comment, bullets
+from ...emit.header import result_rows
+from .layout import WORD_BITS, Access, RegisterField, RegisterWord
+from .register_bus import RegisterBus
+
+_PROPERTIES = {
+    Access.READING: "sw = r; hw = w;",
+    Access.SETTING: "sw = rw; hw = r; reset = 0;",
+    Access.COMMAND: "sw = w; hw = r; singlepulse; reset = 0;",
+    Access.EVENT: "sw = rw; hw = w; posedge intr; onwrite = woclr; precedence = hw; reset = 0;",
+    Access.OBSERVATION: "sw = w; hw = r; swmod;",
+}
+
+
+def system_rdl(bus: RegisterBus, made_by: list[str]) -> str:
+    """The user's names stand only in comments, since tools read a `desc` as markup."""
+    name = bus.module_name
+    comment = [
+        f"The registers of {name}. This file is yours to use as you wish.",
+        "",
+        *made_by,
+        "",
+        *bullets(bus.register_rules()),
+        "",
+        "Results",
+        *aligned(result_rows(bus.program.experiment)),
+    ]
+    lines = [
+        f"addrmap {name}_regs {{",
+        f'  name = "{name}";',
+        f'  desc = "Decides hidden bits from noisy probes. Its bus is {bus.protocol}.";',
+        "  littleendian;",
+        f"  default regwidth = {WORD_BITS};",
+        *(line for one in bus.registers for word in one.words() for line in _register(word)),
+        "",
+        "  IRQ_PENDING.irq_pending->enable = IRQ_ENABLE.irq_enable;",
+        "};",
+    ]
+    # SystemRDL's preprocessor runs what follows "<%" as Perl.
+    header = "".join(map(as_comment, comment)).replace("<%", "\\u003c%")
+    return header + "\n" + "\n".join(lines) + "\n"
+
+
+def _register(word: RegisterWord) -> Iterator[str]:
+    yield ""
+    yield "  reg {"
+    for field in word.fields:
+        yield from _field(field)
+    yield f"  }} {word.name.upper()} @ 0x{word.address:02x};"
+
+
+def _field(field: RegisterField) -> Iterator[str]:
+    yield "    field {"
+    yield f'      desc = "{field.meaning}";'
+    yield f"      {_PROPERTIES[field.access]}"
+    yield f"    }} {field.name}[{field.low + field.width - 1}:{field.low}];"
