@@ -9,7 +9,7 @@ from ..hdl.flow.netlist import SourceError
 from ..hdl.proof import Proof, prove
 from ..hdl.proof.prover import TIMEOUT_SECONDS
 from ..model.errors import InputError
-from .checked_core import choose_core
+from .checked_core import add_source_arguments, choose_core
 from .core_arguments import add_core_arguments, core_options
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .messages import with_flags
@@ -20,9 +20,7 @@ from .output_folder import write_outputs
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_experiment_arguments(parser)
     add_core_arguments(parser)
-    parser.add_argument(
-        "--verilog", type=Path, metavar="FILE", help="prove this file (default: DIR/NAME.v)"
-    )
+    add_source_arguments(parser, "prove")
     parser.add_argument(
         "--netlist", action="store_true", help="also prove the iCE40 netlist after synthesis"
     )
@@ -55,6 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
             netlist=arguments.netlist or bool(arguments.synthesis_flags),
             synthesis_flags=arguments.synthesis_flags,
             timeout=arguments.timeout,
+            language=core.language.name,
         )
     except SourceError as error:
         raise core.refusal(error) from None

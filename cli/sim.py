@@ -15,7 +15,7 @@ from ..sim.bench.coverage import EXHAUSTIVE_CYCLES, SAMPLE_CYCLES
 from ..sim.bench.runner import CompileError, StoppedError
 from ..sim.equivalence import Simulation, simulate, simulate_transcripts
 from .capture_arguments import add_capture_arguments, load_runs
-from .checked_core import CheckedCore, choose_core
+from .checked_core import CheckedCore, add_source_arguments, choose_core
 from .core_arguments import add_core_arguments, core_options
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .output import add_output_arguments, print_json
@@ -25,9 +25,7 @@ from .output_folder import write_outputs
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_experiment_arguments(parser)
     add_core_arguments(parser)
-    parser.add_argument(
-        "--verilog", type=Path, metavar="FILE", help="simulate this file (default: DIR/NAME.v)"
-    )
+    add_source_arguments(parser, "simulate")
     parser.add_argument(
         "--cycles",
         type=int,
@@ -53,7 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
             result = _simulate(experiment, options, core, arguments, draft)
         except CompileError as error:
             raise core.refusal(
-                f"it must hold a module {module} (see --name) with this experiment's ports; {error}"
+                f"it must hold the {core.language.unit} {module} (see --name) with this "
+                f"experiment's ports; {error}"
             ) from None
         except StoppedError as error:
             raise core.refusal(error) from None
@@ -85,7 +84,13 @@ def _simulate(
             raise InputError("--cycles: a capture sets the length itself; give one or the other")
         transcripts = _read_transcripts(arguments, experiment)
         return simulate_transcripts(
-            experiment, transcripts, options, query=arguments.query, source=source, waves=waves
+            experiment,
+            transcripts,
+            options,
+            query=arguments.query,
+            source=source,
+            waves=waves,
+            language=core.language.name,
         )
     if arguments.rows is not None:
         raise InputError("--rows: it says how to read a capture; give --capture too")
@@ -100,6 +105,7 @@ def _simulate(
         seed=arguments.seed,
         cycles=arguments.cycles,
         waves=waves,
+        language=core.language.name,
     )
 
 

@@ -1,8 +1,11 @@
 """`tallygate verilog`."""
 
 import argparse
+import sys
 
-from ..hdl.verilog import verilog_files
+from ..hdl.buses.choice import choose_bus
+from ..hdl.emit.languages import VERILOG, Language, entity_name_fault
+from ..hdl.verilog import emitted_core
 from .core_arguments import add_core_arguments, core_options, experiment_words
 from .experiment_arguments import add_experiment_arguments, load_experiment
 from .output import add_output_arguments, print_json
@@ -16,12 +19,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    experiment, options = load_experiment(arguments), core_options(arguments)
-    module = options.module_name(experiment)
-    files = verilog_files(experiment, options, experiment_words(arguments))
-    paths = list(map(str, write_outputs(arguments, files)))
+    return write_core(arguments, VERILOG)
+
+
+def write_core(arguments: argparse.Namespace, language: Language) -> int:
+    bus = choose_bus(load_experiment(arguments), core_options(arguments))
+    files = emitted_core(bus, experiment_words(arguments), language).files
+    core, *others = map(str, write_outputs(arguments, files))
+    if fault := entity_name_fault(bus):
+        print(f"tallygate: note: {fault}; a VHDL design will need another --name", file=sys.stderr)
     if arguments.json:
-        print_json({"file": paths[0], "module": module, "memory_files": paths[1:]})
+        tables = [path for path in others if path.endswith(".mem")]
+        report = {"file": core, "module": bus.module_name, "memory_files": tables}
+        registers = [path for path in others if path not in tables]
+        print_json(report | ({"register_files": registers} if registers else {}))
     else:
-        print(f"wrote {', '.join(paths)}")
+        print(f"wrote {', '.join([core, *others])}")
     return 0

@@ -1,12 +1,14 @@
-"""Simulating a core's Verilog against the reference controller."""
+"""Simulating a core's Verilog or VHDL against the reference controller."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ..hdl.buses.bus import Bus
 from ..hdl.buses.choice import choose_bus
+from ..hdl.emit.languages import VERILOG, VHDL, Language, language_named
 from ..hdl.options import CoreOptions
 from ..hdl.verilog import emitted_core
 from ..model import fields
@@ -27,6 +29,7 @@ from .bench.registers import public_register_names, register_names
 from .bench.runner import run_bench
 from .bench.source import Source, text_and_files
 from .bench.stimulus import RunInputs, Stimulus
+from .bench.vhdl_harness import vhdl_harness
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,15 @@ class Simulation:
         return self.mismatch is None
 
 
+class _Subject(NamedTuple):
+    """What is simulated. Without a `source` it is a fresh core."""
+
+    bus: Bus
+    language: Language
+    source: Source | None
+    waves: Path | None
+
+
 def simulate(
     experiment: Experiment | Program,
     options: CoreOptions | None = None,
@@ -56,20 +68,23 @@ def simulate(
     seed: int = 0,
     cycles: int | None = None,
     waves: Path | None = None,
+    language: str = "verilog",
 ) -> Simulation:
     """Cover every transition and readout if `cycles` allow it, else a sample of that length.
 
     `source` is a core of one's own to simulate in place of the emitted one, at its ports alone.
+    With `language="vhdl"` the text is VHDL, which runs in GHDL and is compared at its ports too.
     """
     bus = choose_bus(experiment, options)
+    subject = _Subject(bus, language_named(language), source, waves)
     if cycles is not None:
         fields.count(cycles, "`cycles`", MAX_CYCLES)
     if bus.driver:
-        return _compare_driven(bus, source, sample_runs(bus, seed, cycles), seed, waves)
+        return _compare_driven(subject, sample_runs(bus, seed, cycles), seed)
     coverage, totals = Coverage(bus, seed=seed, cycles=cycles, with_x=source is None), None
     if graph := coverage.graph:
         totals = graph.transitions, graph.terminals * max(len(bus.program.contexts), 1)
-    return _compare(bus, source, coverage.runs(), totals, waves)
+    return _compare(subject, coverage.runs(), totals)
 
 
 def simulate_transcripts(
@@ -80,12 +95,14 @@ def simulate_transcripts(
     query: str | None = None,
     source: Source | None = None,
     waves: Path | None = None,
+    language: str = "verilog",
 ) -> Simulation:
     """Replay whole transcripts, and read the results at `query`, or at every query.
 
     Each is one channel's. They fill the channels in turn, from the first again if they run out.
     """
     bus = choose_bus(experiment, options)
+    subject = _Subject(bus, language_named(language), source, waves)
     controller = ReferenceController(bus.program)
     bus.program.response_outputs(query)
     if not len(transcripts):
@@ -110,61 +127,66 @@ def simulate_transcripts(
     if bus.driver:
         if query is not None and "query" not in bus.ports:
             raise InputError("`query`: this bus answers every listed query by itself; drop it")
-        return _compare_driven(bus, source, groups, 0, waves)
+        return _compare_driven(subject, groups, 0)
     runs = (stimulus.replay(group, queries) for group in groups)
-    return _compare(bus, source, runs, None, waves)
+    return _compare(subject, runs, None)
 
 
-def _compare_driven(
-    bus: Bus, source: Source | None, runs: Runs, seed: int, waves: Path | None
-) -> Simulation:
-    mismatch, cycles, transitions, readouts, _ = drive(bus, runs, source, seed, waves)
+def _compare_driven(subject: _Subject, runs: Runs, seed: int) -> Simulation:
+    bus, language, source, waves = subject
+    if source is None:
+        source = emitted_core(bus, language=language).files
+    report = drive(bus, runs, source, seed, waves, language.name)
+    mismatch, cycles, transitions, readouts, _ = report
     return Simulation(mismatch, False, len(runs), cycles, transitions, readouts, False)
 
 
 def _compare(
-    bus: Bus,
-    source: Source | None,
-    runs: Iterable[RunInputs],
-    totals: tuple[int, int] | None,
-    waves: Path | None,
+    subject: _Subject, runs: Iterable[RunInputs], totals: tuple[int, int] | None
 ) -> Simulation:
-    is_ours, design = source is None, None
-    if is_ours:
-        source, design = emitted_core(bus)
+    """GHDL cannot put garbage in a register and then let go of it, so VHDL shows only its ports."""
+    bus, language, source, waves = subject
+    sees_registers, design = source is None and language is VERILOG, None
+    if source is None:
+        source, design = emitted_core(bus, language=language)
     text, files = text_and_files(bus.program, bus.options, source)
-    harness, oracle = Harness(bus, inspector(bus) if is_ours else None), Oracle(bus)
+    harness, oracle = Harness(bus, inspector(bus) if sees_registers else None), Oracle(bus)
     batches = make_batches(runs, oracle, harness)
     covered = len(oracle.run.transitions), len(oracle.run.readouts)
     if totals not in (None, covered):
         raise AssertionError(f"the runs cover {covered} transitions and readouts of {totals}")
     job = Job(batches, frozenset())
-    if design:
+    if design and sees_registers:
         job = Job(batches, register_names(design), public_register_names(design))
-    failure = play(text, harness, job, files=files, waves=waves).get(0)
+    if language is VHDL:
+        top = f"{bus.module_name}_harness"
+        text += vhdl_harness(harness, bus.module_name, top)
+    else:
+        top, text = TOP, text + harness.verilog()
+    failure = _failures(text, top, job, files, waves, language).get(0)
     return Simulation(
         failure and explain(failure, batches, harness, oracle),
         totals is not None,
         batches[-1].run + 1,
         sum(batch.cycles for batch in batches),
         *covered,
-        is_ours,
+        sees_registers,
     )
 
 
 def play(
-    source: str,
-    harness: Harness,
-    job: Job,
-    *,
-    variant_port: str | None = None,
-    files: Mapping[str, str] | None = None,
-    waves: Path | None = None,
+    source: str, harness: Harness, job: Job, *, variant_port: str | None = None
 ) -> dict[int, Failure]:
-    """Run the cocotb bench. Returns the first failure of each variant that has one."""
-    design = source + harness.verilog(variant_port)
+    """Run the cocotb bench on Verilog. Returns the first failure of each variant that has one."""
+    return _failures(source + harness.verilog(variant_port), TOP, job, {}, None, VERILOG)
+
+
+def _failures(
+    text: str, top: str, job: Job, files: Mapping[str, str], waves: Path | None, language: Language
+) -> dict[int, Failure]:
+    bench = f"{__package__}.bench.core_bench"
     result = run_bench(
-        f"{__package__}.bench.core_bench", design, TOP, job, files=files, waves=waves, scope="core"
+        bench, text, top, job, files=files, waves=waves, scope="core", language=language.name
     )
     failures: dict[int, Failure] = result.verdict()
     return failures

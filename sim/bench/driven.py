@@ -57,7 +57,12 @@ def _portable(bus: Bus) -> Bus:
 
 
 def drive(
-    bus: Bus, runs: Runs, source: Source | None, seed: int, waves: Path | None
+    bus: Bus,
+    runs: Runs,
+    source: Source | None,
+    seed: int,
+    waves: Path | None,
+    language: str = "verilog",
 ) -> "BusReport":
     import_extra("cocotbext.axi", "sim")
     from .watcher import BusJob
@@ -67,7 +72,7 @@ def drive(
     in_sweeps = [list(chain(*zip(*run, strict=True))) for run in runs]
     job, bench = BusJob(_portable(bus), in_sweeps, seed), f"{__package__}.{bus.driver}"
     report: BusReport = run_bench(
-        bench, text, bus.module_name, job, files=files, waves=waves
+        bench, text, bus.module_name, job, files=files, waves=waves, language=language
     ).verdict()
     if report.missing_ports:
         raise CompileError(f"it lacks {', '.join(report.missing_ports)}")
