@@ -1,9 +1,8 @@
-"""The closed form under bursts: a block's chances become matrices over the noise's hidden state."""
+"""The closed form under bursts: chances become matrices over the noise's hidden state."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from functools import cached_property
-from operator import matmul
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property, reduce
+from operator import matmul, or_
 
 import numpy as np
 from gmpy2 import gcd, mpq
@@ -12,7 +11,11 @@ from ..compile.factors import Factors
 from ..errors import LimitError
 from ..experiment import Experiment
 from ..experiment.noise import Noise
+from ..gf2 import Span, combine
+from ..progress import progress
 from .burst_passage import BurstPassage, Matrix
+from .burst_run import BurstRun
+from .burst_votes import MAX_INTERLEAVED_WORK
 from .exact import Exact, fold_in_pairs, product, weighted_sum
 from .losses import Given
 from .sources import ErrorSource, gather
@@ -22,9 +25,14 @@ from .wiring import Wiring
 
 
 def has_burst_form(factors: Factors) -> bool:
-    """Whether each block reads a fair bit of its own, and the targets need nothing else."""
-    experiment = factors.experiment
-    return len(factors.basis) == len(experiment.schedule) and not experiment.unobserved
+    """Whether each group is one probe on a fair bit of its own, and the targets need nothing else.
+
+    A probe may be read in several blocks only if no block ends early.
+    """
+    experiment, schedule = factors.experiment, factors.experiment.schedule
+    probes = {(block.context, block.port, block.noise) for block in schedule}
+    may_share = experiment.length is not None or len(probes) == len(schedule)
+    return len(factors.basis) == len(probes) and may_share and not experiment.unobserved
 
 
 def is_even_handed(experiment: Experiment, noises: Sequence[Noise], bursts: Bursts | None) -> bool:
@@ -33,47 +41,69 @@ def is_even_handed(experiment: Experiment, noises: Sequence[Noise], bursts: Burs
 
 
 class BurstForm:
-    def __init__(self, factors: Factors, noises: Sequence[Noise], bursts: Bursts) -> None:
+    def __init__(
+        self,
+        factors: Factors,
+        noises: Sequence[Noise],
+        bursts: Bursts,
+        most_work: int = MAX_INTERLEAVED_WORK,
+    ) -> None:
         self.experiment = factors.experiment
         self.wiring = Wiring(factors)
+        self.run = BurstRun(factors, noises, bursts, most_work)
+        self._groups = len(factors.groups)
         self._even_handed = is_even_handed(self.experiment, noises, bursts)
-        blocks = [replace(block, context="0", port="p") for block in self.experiment.schedule]
-        kinds = list(zip(blocks, noises, strict=True))
-        passages = {kind: BurstPassage(*kind, bursts) for kind in set(kinds)}
-        self.passages = [passages[kind] for kind in kinds]
         self._means: dict[str, Exact] = {}
         self._first = first_weights(bursts)
-        self._entering = _entering(self._first, [one.right + one.wrong for one in self.passages])
+        self._entering = self.entering(self._first, lambda passage: sum(passage.ways.values()))
 
     @cached_property
     def two_runs(self) -> "_BurstTwoRuns":
         return _BurstTwoRuns(self, self._first)
 
-    def _all_right(self, columns: dict[int, int]) -> Exact:
+    def entering(self, first: Matrix, step: Callable[[BurstPassage], Matrix]) -> list[Matrix]:
+        """The weights of the hidden states as each block starts.
+
+        They stay the first ones, unless a block that ends early leaves them changed.
+        """
+        blocks = len(self.experiment.schedule)
+        if not self.run.leads:
+            return [first] * blocks
+        entering = [first]
+        for passage in self.run.idle(range(blocks - 1)):
+            weights = entering[-1] @ step(passage)
+            entering.append(weights // gcd(*weights))
+        return entering
+
+    def _all_right(self, columns: Mapping[int, int]) -> Exact:
+        """The chance that no output is wrong, where each group's error flips its column."""
         if not columns:
             return mpq(1)
         sources = []
-        for index in range(min(columns), max(columns) + 1):
-            passage, column = self.passages[index], columns.get(index, 0)
-            law = gather([(0, passage.right), (column, passage.wrong)])
-            sources.append(ErrorSource(column, passage.scale, [law]))
-        entering = self._entering[min(columns)]
+        for passage, places in self.run.pieces(columns, _never_cancelled(columns)):
+            own = [columns[place] for place in places]
+            counted = (1 << len(own)) - 1
+            law = gather(
+                (combine(own, wrong & counted), way) for wrong, way in passage.ways.items()
+            )
+            sources.append(ErrorSource(reduce(or_, own, 0), passage.scale, [law]))
+        entering = self._entering[self.run.first_block(columns)]
         states = {0: entering}
-        for (law,), bound in Trellis.through(sources).checked():
+        for (law,), bound in progress(Trellis.through(sources).checked(), "passages"):
             states = advance(states, law, bound, matmul)
         return mpq(states[0].sum(), entering.sum() * product(one.scale for one in sources))
 
     def mean(self, key: str, given: Given = None) -> Exact:
         if key not in self._means:
             columns, events = self.wiring.of(key)
-            blocks = {at: own for at, (own,) in columns.items() if at < len(self.passages)}
+            groups = {at: own for at, (own,) in columns.items() if at < self._groups}
             terms = []
             for event, times in events.items():
-                flipped = {at: own & event for at, own in blocks.items() if own & event}
+                flipped = {at: own & event for at, own in groups.items() if own & event}
                 terms.append((self._all_right(flipped), times))
             right = weighted_sum(terms) / events.total()
             if key == "mechanism":
-                right *= mpq(self.experiment.prior.lucky_guess(len(self.passages)))
+                right *= mpq(self.experiment.prior.lucky_guess(self._groups))
             self._means[key] = 1 - right
         return self._means[key]
 
@@ -87,18 +117,30 @@ class BurstForm:
         return self.mean(key)
 
     def observations(self) -> Exact:
-        return weighted_sum(
-            (entering @ passage.lengths / entering.sum(), 1)
-            for entering, passage in zip(self._entering, self.passages, strict=True)
-        )
+        lengths = [mpq(block.repeats or 0) for block in self.experiment.schedule]
+        for index, passage in self.run.leads.items():
+            lengths[index] = self._entering[index] @ passage.lengths / self._entering[index].sum()
+        return weighted_sum((length, 1) for length in lengths)
+
+
+def _never_cancelled(columns: Mapping[int, int]) -> set[int]:
+    """The places whose column is no sum of the others, so that no other errors can undo theirs."""
+    span, basis, cancelled = Span(), [], 0
+    for place, column in columns.items():
+        selection = span.add(column)
+        if span.rank > len(basis):
+            basis.append(place)
+        else:
+            cancelled |= selection
+    return {place for bit, place in enumerate(basis) if not cancelled >> bit & 1}
 
 
 class _BurstTwoRuns:
-    """Two runs share each block's true value and drawn rate, and each has bursts of its own."""
+    """Two runs share each probe's true value and drawn rate, and each has bursts of its own."""
 
     def __init__(self, form: BurstForm, first: Matrix) -> None:
         self._form = form
-        self._entering = _entering(np.kron(first, first), [one.paired[0] for one in form.passages])
+        self._entering = form.entering(np.kron(first, first), lambda passage: passage.paired[0])
         self._means: dict[str, Exact] = {}
 
     def mean(self, key: str, given: Given = None) -> Exact:
@@ -106,29 +148,17 @@ class _BurstTwoRuns:
             self._means[key] = (1 - self._bias(self._form.wiring.of(key)[0].keys())) / 2
         return self._means[key]
 
-    def _bias(self, blocks: Collection[int]) -> Exact:
-        """The chance that two runs agree on the XOR of these blocks, less that they do not."""
-        if not blocks:
+    def _bias(self, places: Collection[int]) -> Exact:
+        """The chance that two runs agree on the XOR of these groups, less that they do not."""
+        if not places:
             return mpq(1)
-        passages = self._form.passages
-        span = range(min(blocks), max(blocks) + 1)
-        steps = [passages[index].paired[index in blocks] for index in span]
-        entering = self._entering[span.start]
-        scale = entering.sum() * product(passages[index].paired_scale for index in span)
+        run = self._form.run
+        pieces = list(run.pieces(places))
+        steps = [passage.paired[bool(counted)] for passage, counted in pieces]
+        entering = self._entering[run.first_block(places)]
+        scale = entering.sum() * product(passage.paired_scale for passage, _ in pieces)
         return mpq(fold_in_pairs(matmul, [entering, *steps]).sum(), scale)
 
     def worst(self, key: str, given: Given = None) -> Exact:
         self._form.check_even_handed()
         return self.mean(key)
-
-
-def _entering(first: Matrix, steps: Sequence[Matrix]) -> list[Matrix]:
-    """The weights of the hidden states as each block starts.
-
-    They are not always the first ones, since a block that ends early leaves them changed.
-    """
-    entering = [first]
-    for step in steps[:-1]:
-        weights = entering[-1] @ step
-        entering.append(weights // gcd(*weights))
-    return entering

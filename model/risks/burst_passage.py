@@ -1,66 +1,93 @@
-"""One block under bursts: its chances as matrices over the hidden state before and after it."""
+"""A stretch of a run under bursts: chances as matrices over the hidden states at its two ends."""
 
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import lcm
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gmpy2 import mpq, mpz
 from numpy.typing import NDArray
 
-from ..compile.compiler import independent_rule
 from ..experiment.noise import Noise
-from ..experiment.schedule import Block
 from ..program.chart import RuleMachine
+from ..program.rules import Lead
 from ..progress import progress
 from .legs import rule_transfer
+from .sources import Law, gather
 from .true_noise import Bursts, ObservationLaw
 
 Matrix = NDArray[Any]
 
 
-class BurstPassage:
-    """Averaged over the cases: the block's true value, and the rate that its probe drew.
+class PassageCase(NamedTuple):
+    """One choice of the true values and drawn rates, which has the chance `share`.
 
-    `right` and `wrong` are the weights of its decision, over `scale`. `lengths` is its expected
-    number of observations, by the hidden state before it.
+    `ways` maps a mask of wrong decisions to a matrix of weights over `scale`.
     """
 
-    def __init__(self, block: Block, noise: Noise, bursts: Bursts) -> None:
-        machine = RuleMachine(independent_rule(block, is_used=True, adds_bit=True), decisions=1)
-        self.lengths = np.full(2, mpq(0))
-        cases: list[tuple[Fraction, int, Matrix, Matrix]] = []
-        for share, flips in progress(noise.mixture, "drawn rates"):
-            way = rule_transfer(machine, np.array([0]), [ObservationLaw.of(flips, bursts)])
-            for value in (0, 1):
-                right = way.weights[way.data == value, value].sum(axis=0) * mpz(1)
-                wrong = way.weights[way.data != value, value].sum(axis=0) * mpz(1)
-                cases.append((share / 2, way.scale, right, wrong))
-                lengths = way.lengths if isinstance(way.lengths, int) else way.lengths[0, value]
-                self.lengths += mpq(share / 2) * lengths
-        self._shares = lcm(*(share.denominator for share, *_ in cases))
-        self._unit = mpz(lcm(*(scale for _, scale, *_ in cases)))
+    share: Fraction
+    scale: int
+    ways: Law
+
+
+class BurstPassage:
+    """`ways` are those of the cases, averaged, and `scale` turns their weights into chances."""
+
+    def __init__(self, cases: Sequence[PassageCase]) -> None:
+        shares = lcm(*(case.share.denominator for case in cases))
+        self._unit = mpz(lcm(*(case.scale for case in cases)))
         self._cases = [
-            (int(share * self._shares), right * (self._unit // own), wrong * (self._unit // own))
-            for share, own, right, wrong in cases
+            (int(share * shares), {wrong: way * (self._unit // own) for wrong, way in ways.items()})
+            for share, own, ways in cases
         ]
-        self.scale = self._shares * self._unit
-        self.right: Matrix = np.sum([weight * right for weight, right, _ in self._cases], axis=0)
-        self.wrong: Matrix = np.sum([weight * wrong for weight, _, wrong in self._cases], axis=0)
+        self.scale = shares * self._unit
+        self.ways = gather(
+            (wrong, weight * way) for weight, ways in self._cases for wrong, way in ways.items()
+        )
 
     @cached_property
     def paired(self) -> tuple[Matrix, Matrix]:
         """For two runs in one case, by pairs of hidden states: every way through, and their bias.
 
-        The bias is the weight of the ways on which the runs agree, less that of the others.
+        The bias is the weight of the ways on which the runs agree on the XOR of the decisions,
+        less that of the others.
         """
         every = bias = np.zeros((4, 4), object)
-        for weight, right, wrong in self._cases:
-            every = every + weight * np.kron(right + wrong, right + wrong)
-            bias = bias + weight * np.kron(right - wrong, right - wrong)
+        for weight, ways in self._cases:
+            total = sum(ways.values())
+            signed = sum((-1) ** wrong.bit_count() * way for wrong, way in ways.items())
+            every = every + weight * np.kron(total, total)
+            bias = bias + weight * np.kron(signed, signed)
         return every, bias
 
     @property
     def paired_scale(self) -> mpz:
         return self.scale * self._unit
+
+
+@lru_cache(maxsize=1024)
+def idle_passage(observations: int, bursts: Bursts) -> BurstPassage:
+    """So many observations that decide nothing, and only move the hidden state."""
+    moves = np.linalg.matrix_power(np.array(bursts.moves.weights, object) * mpz(1), observations)
+    return BurstPassage([PassageCase(Fraction(1), bursts.moves.scale**observations, {0: moves})])
+
+
+class LeadPassage(BurstPassage):
+    """A block that ends early. `lengths` is its mean length, by the hidden state before it."""
+
+    def __init__(self, rule: Lead, noise: Noise, bursts: Bursts) -> None:
+        machine, cases = RuleMachine(rule, decisions=1), []
+        self.lengths = np.full(2, mpq(0))
+        for share, flips in progress(noise.mixture, "drawn rates"):
+            way = rule_transfer(machine, np.array([0]), [ObservationLaw.of(flips, bursts)])
+            for value in (0, 1):
+                ways = {
+                    wrong: way.weights[way.data == value ^ wrong, value].sum(axis=0)
+                    for wrong in (0, 1)
+                }
+                cases.append(PassageCase(share / 2, way.scale, ways))
+                lengths = way.lengths if isinstance(way.lengths, int) else way.lengths[0, value]
+                self.lengths += mpq(share / 2) * lengths
+        super().__init__(cases)
