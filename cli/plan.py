@@ -10,12 +10,14 @@ from ..model.errors import ExperimentError, InputError
 from ..model.experiment import Experiment
 from ..model.experiment.losses import LOSSES
 from ..model.planning import compare_allocations, plan, risk_curve
+from ..model.planning.freedom import check_uncapped
 from ..model.planning.goal import EXPECTED_LOSS
 from ..model.planning.planner import TIME_LIMIT
 from ..model.risks import risk
 from . import plan_comparison, plan_report
 from .experiment_arguments import add_experiment_arguments, add_tolerate_argument, load_experiment
 from .figures import save_plot
+from .noise_arguments import add_noise_arguments, given_noise
 from .output import add_output_arguments, print_json
 from .plan_rates import rate_plot
 
@@ -37,6 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "or without queries any wrong diagnosis)",
     )
     add_tolerate_argument(goal)
+    add_noise_arguments(
+        parser.add_argument_group("bursts: interleave the probes (without a goal, repeats stay)")
+    )
     search = parser.add_argument_group("the search")
     search.add_argument(
         "--sequential",
@@ -68,7 +73,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     experiment = load_experiment(arguments)
     aims = ("budget", "target", "miss", "false_alarm")
-    if all(getattr(arguments, key) is None for key in aims):
+    true_noise, bursts = given_noise(arguments)
+    if not bursts and all(getattr(arguments, key) is None for key in aims):
         arguments.budget = _own_length(experiment)
     if arguments.compare:
         return _compare(arguments)
@@ -80,6 +86,9 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.sequential = experiment.length is None
     keys = ("loss", "tolerate", "sequential", "max_state_bits", "max_repeats", "time_limit")
     options: dict[str, Any] = {key: getattr(arguments, key) for key in keys}
+    options |= {"bursts": bursts, "true_noise": true_noise}
+    if bursts and arguments.plot_errors:
+        raise InputError("--plot-errors varies a price, which cannot go with --bursts; use --plot")
     if arguments.plot and (arguments.miss, arguments.false_alarm) != (None, None):
         raise InputError("--plot draws one risk against budget; for two limits use --plot-errors")
     best = plan(experiment, **{key: getattr(arguments, key) for key in aims}, **options)
@@ -101,6 +110,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _own_length(experiment: Experiment) -> int:
     """Under a price on observations it is the mean, rounded up."""
+    check_uncapped(experiment)
     if experiment.loss.observation is not None:
         return ceil(risk(experiment).observations)
     if not experiment.length:
@@ -110,13 +120,13 @@ def _own_length(experiment: Experiment) -> int:
 
 def _compare(arguments: argparse.Namespace) -> int:
     others: tuple[str, ...] = ("experiment", "target", "max_state_bits", "max_repeats", "write")
-    others += ("miss", "false_alarm", "plot_errors")
+    others += ("miss", "false_alarm", "plot_errors", "bursts", "true_noise")
     given = any(getattr(arguments, key) is not None for key in others)
     if given or arguments.sequential or arguments.tolerate:
         raise InputError(
             "--compare lists the paper's experiment at a --budget; drop the file, --target, "
             "--miss, --false-alarm, --tolerate, --sequential, --max-state-bits, --max-repeats, "
-            "--plot-errors and --write"
+            "--bursts, --true-noise, --plot-errors and --write"
         )
 
     def build(n: int, r: int) -> Experiment:

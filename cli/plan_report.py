@@ -7,15 +7,17 @@ from itertools import groupby
 from math import ceil
 from typing import TYPE_CHECKING, Any
 
+from ..model.experiment.schedule import Block
 from ..model.planning import Plan
 from ..model.planning.goal import MAX_BUDGET
 from ..model.risks.exact import decimal_text, exact_text, log10
 from ..model.widths import memory
-from . import plan_rates
+from . import plan_interleaving, plan_rates
 from .assumptions import assumption_notes
 from .figures import new_axes
 from .memory_report import states_text
 from .messages import with_flags
+from .noise_arguments import given_noise
 from .output import print_table
 
 if TYPE_CHECKING:
@@ -27,11 +29,12 @@ _CURVE_POINTS = 24
 class PlanReport:
     def __init__(self, plan: Plan, arguments: argparse.Namespace) -> None:
         self._plan, self._sequential = plan, arguments.sequential
-        self._bounded = "observations" if arguments.budget is None else "risk"
+        limits = (arguments.target, arguments.miss, arguments.false_alarm)
+        self._bounded = "risk" if limits == (None, None, None) else "observations"
         self._memory = memory(plan.experiment)
         self._restrictions = [with_flags(one, arguments) for one in plan.restrictions]
         self._doubt = with_flags(plan.doubt, arguments)
-        self._notes = assumption_notes(plan.experiment)
+        self._notes = assumption_notes(plan.experiment, *given_noise(arguments))
 
     def to_json(self) -> dict[str, Any]:
         plan = self._plan
@@ -48,6 +51,7 @@ class PlanReport:
             "channel_risk": None if plan.channel_risk is None else exact_text(plan.channel_risk),
             "prices": plan.experiment.loss.to_value(),
             "rates": list(map(plan_rates.to_json, plan.rates)),
+            "interleaving": plan_interleaving.to_json(plan),
             "optimal": plan.optimal,
             "bound": None if plan.bound is None else {self._bounded: exact_text(plan.bound)},
             "restrictions": self._restrictions,
@@ -60,7 +64,7 @@ class PlanReport:
     def print(self) -> None:
         plan, least = self._plan, self._memory
         settings = ("cap", "lead") if self._sequential else ("repeats",)
-        headers = ("blocks", "context", "port", *settings)
+        headers = ("probes" if plan.depth else "blocks", "context", "port", *settings)
         print_table((row[: len(headers)] for row in _block_rows(plan)), headers)
         unit = " a channel" if least.channels > 1 else ""
         mean = " on average" if plan.experiment.length is None else ""
@@ -77,6 +81,9 @@ class PlanReport:
         if plan.rates:
             print()
             plan_rates.print_rates(plan)
+        if plan.depth:
+            print()
+            plan_interleaving.print_depths(plan, has_target=self._bounded == "observations")
         print("", *self._notes, "", self._verdict(), sep="\n")
         for restriction in self._restrictions:
             print(f"- {restriction}")
@@ -112,9 +119,14 @@ class PlanReport:
         )
 
 
+def _planned_blocks(plan: Plan) -> Sequence[Block]:
+    """Under bursts a probe's turns count as one block."""
+    return plan_interleaving.chosen(plan).probes if plan.depth else plan.experiment.schedule
+
+
 def _block_rows(plan: Plan) -> list[tuple[str, ...]]:
     """A long schedule has one row for each run of equal settings."""
-    schedule = plan.experiment.schedule
+    schedule = _planned_blocks(plan)
 
     def key(index: int) -> object:
         return (schedule[index].repeats, schedule[index].lead) if len(schedule) > 16 else index
@@ -130,7 +142,7 @@ def _block_rows(plan: Plan) -> list[tuple[str, ...]]:
 
 def budgets_around(plan: Plan) -> list[int]:
     """Budgets from one observation a block to half as many again as the plan takes."""
-    fewest = len(plan.experiment.schedule)
+    fewest = len(_planned_blocks(plan))
     spare = min(ceil(plan.observations * Fraction(3, 2)), MAX_BUDGET) - fewest
     return sorted({fewest + spare * point // _CURVE_POINTS for point in range(_CURVE_POINTS + 1)})
 

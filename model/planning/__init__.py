@@ -3,12 +3,13 @@
 from ..experiment.losses import LOSSES
 from .comparison import Allocation, compare_allocations
 from .planner import plan, rate_curve, risk_curve
-from .result import ErrorRates, Plan, PricedRates
+from .result import ErrorRates, Interleaving, Plan, PricedRates
 
 __all__ = [
     "LOSSES",
     "Allocation",
     "ErrorRates",
+    "Interleaving",
     "Plan",
     "PricedRates",
     "compare_allocations",

@@ -25,6 +25,7 @@ class Freedom(NamedTuple):
         max_state_bits: int | None,
         max_repeats: int | None,
     ) -> "Freedom":
+        check_uncapped(experiment)
         for name, limit in (("`max_state_bits`", max_state_bits), ("`max_repeats`", max_repeats)):
             if limit is not None:
                 fields.count(limit, name, MAX_REPEATS)
@@ -48,6 +49,20 @@ class Freedom(NamedTuple):
 
     def has_room(self, factors: Factors) -> bool:
         return self.max_state_bits is None or data_bits(factors) <= self.max_state_bits
+
+
+def check_uncapped(experiment: Experiment) -> None:
+    """Every bound of the searches rests on the Bayes controller of a fixed order."""
+    if experiment.state_bits:
+        raise ExperimentError(
+            "state_bits: a capped controller is searched for anew for each schedule, so repeats "
+            "cannot be planned for it; drop the key, and limit the register by `max_state_bits`"
+        )
+    if experiment.deadline:
+        raise ExperimentError(
+            "deadline: the controller then chooses its own repeats, so there are none to plan; "
+            "drop the key, or plan the deadline itself with `adaptive`"
+        )
 
 
 def data_bits(factors: Factors) -> int:

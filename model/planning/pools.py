@@ -8,6 +8,9 @@ from ..compile.tallies import group_tallies
 from ..experiment.noise import Noise
 from .menus import Setting
 
+# The repeats of each of some blocks.
+Repeats = tuple[int, ...]
+
 
 class Pool(NamedTuple):
     """The blocks read `row`, a sum of the group's basis blocks, or its opposite if `inverted`."""
@@ -38,3 +41,8 @@ def share_out(total: int, blocks: int, longest: int) -> tuple[Setting, ...]:
         settings.append(Setting(1 + extra))
         spare -= extra
     return tuple(settings)
+
+
+def evenly(total: int, blocks: int) -> Repeats:
+    """Shares that differ by one at most, the larger first."""
+    return tuple((total + blocks - 1 - at) // blocks for at in range(blocks))

@@ -46,9 +46,12 @@ def basic_restrictions(freedom: Freedom) -> list[str]:
     sentences = ["The blocks and their order stay, and each block has at least one observation."]
     if freedom.max_repeats:
         sentences.append(f"No block is longer than `max_repeats={freedom.max_repeats}`.")
-    if freedom.max_state_bits:
-        sentences.append(f"The data register is within `max_state_bits={freedom.max_state_bits}`.")
-    return sentences
+    return sentences + state_restriction(freedom)
+
+
+def state_restriction(freedom: Freedom) -> list[str]:
+    most = freedom.max_state_bits
+    return [f"The data register is within `max_state_bits={most}`."] if most else []
 
 
 def _obstacle_to_lead(factors: Factors, place: int, tried: Collection[int]) -> str | None:

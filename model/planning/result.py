@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ..experiment import Experiment
+from ..experiment.schedule import Block
 
 OUT_OF_TIME = "in the time allowed; raise `time_limit` to search further"
 
@@ -27,6 +28,22 @@ class PricedRates(NamedTuple):
     false_alarm: Fraction
 
 
+class Interleaving(NamedTuple):
+    """The best schedule found in which `depth` probes take turns.
+
+    `probes` has one block for each, in the experiment's order, with all of its observations.
+    """
+
+    depth: int
+    probes: tuple[Block, ...]
+    risk: Fraction
+    data_bits: int
+
+    @property
+    def reads(self) -> list[int]:
+        return [probe.repeats or 0 for probe in self.probes]
+
+
 @dataclass(frozen=True)
 class Plan:
     """The planned experiment and its figures, which hold under the experiment's own noise model.
@@ -41,7 +58,8 @@ class Plan:
     With its own odds, an experiment's figures are rounded wherever `risk` rounds them.
 
     `doubt` says why a plan is not proved. A plan for `miss` and `false_alarm` has each diagnosis's
-    `rates`.
+    `rates`. Under bursts the figures hold for those, `depth` probes take turns, and `interleavings`
+    has the best that was found at each depth.
     """
 
     experiment: Experiment
@@ -56,6 +74,8 @@ class Plan:
     exact: bool = True
     doubt: str = OUT_OF_TIME
     rates: tuple[ErrorRates, ...] = ()
+    depth: int | None = None
+    interleavings: tuple[Interleaving, ...] = ()
 
     @property
     def repeats(self) -> list[int | None]:

@@ -12,6 +12,7 @@ from ...deadline import Deadline, OutOfTime
 from ...errors import ExperimentError, LimitError
 from ...parts.evidence import log_of
 from ...risks.exact import Exact, decimal_text, to_fraction
+from ..pools import Repeats, evenly
 from .floors import loss_floor
 from .prices import (
     LOG_LIMIT,
@@ -23,7 +24,7 @@ from .prices import (
     rates_at,
     short_price,
 )
-from .tasks import Repeats, Task, answers, evenly
+from .tasks import Task, answers
 
 _FINEST_STEP = 5e-4
 # From so many repeats on it pays to ask whether any number would do.

@@ -14,9 +14,10 @@ from ...parts.part import PricedChoice
 from ...risks.exact import Exact
 from ..events import Events
 from ..menus import ListedMenu, Option, Setting
+from ..pools import Repeats, evenly
 from .floors import loss_floor
 from .part_goal import Judge, errors
-from .tasks import Repeats, Task, answers, evenly
+from .tasks import Task, answers
 
 _SPLITS_AT_A_TIME = 8
 

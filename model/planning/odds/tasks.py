@@ -22,9 +22,6 @@ from ...parts.solver import MAX_SOLVED_SIZE, solved_size
 from ...risks.by_parts import part_outcomes
 from ...risks.exact import Exact
 
-# The repeats of each block of a part, or of several parts.
-Repeats = tuple[int, ...]
-
 # The exact solver cannot be interrupted. It lists up to about this many numbers in a second, and
 # fewer where decay or a price on observations makes them long.
 _NUMBERS_A_SECOND, _LONG_NUMBERS_A_SECOND = 1 << 21, 1 << 18
@@ -137,7 +134,3 @@ def _answers(task: Task, part: Part) -> Answers:
     paid = sum(mpq(read.price or 0) * own for read, own in zip(part.reads, lengths, strict=True))
     words = [word ^ constant for word in words]
     return Answers(words, by_case * prior[:, None], mpq(sum(lengths)), mpq(paid), least_share)
-
-
-def evenly(total: int, blocks: int) -> Repeats:
-    return tuple((total + blocks - 1 - at) // blocks for at in range(blocks))

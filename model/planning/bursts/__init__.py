@@ -1,0 +1,1 @@
+"""Plans for noise that comes in bursts, in which probes take turns."""
