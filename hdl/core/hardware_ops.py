@@ -1,9 +1,9 @@
 """The operations of a rule as gates."""
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Value
 
 from ...model.program.ops import Lookup, Ops, table_entries
-from .gates import all_of, any_of, invert, wire
+from .gates import LOW, all_of, any_of, bits_of, choose, invert, is_constant, parity, wire
 from .lookup import lookup
 
 
@@ -24,14 +24,19 @@ class HardwareOps(Ops[Value]):
 
     def add(self, first: Value | int, second: Value | int) -> Value:
         left, right = self._words(first, second)
+        if isinstance(left, Const) and isinstance(right, Const):
+            return self.number(left.value + right.value)
         return self._term(left + right)
 
     def subtract(self, first: Value | int, second: Value | int) -> Value:
         left, right = self._words(first, second)
-        return self._term(Mux(left < right, 0, (left - right)[: len(left)]))
+        return self._term(choose(self.less(left, right), LOW, (left - right)[: len(left)]))
 
     def less(self, first: Value | int, second: Value | int) -> Value:
         left, right = self._words(first, second)
+        (least, most), (lowest, highest) = _range(left), _range(right)
+        if most < lowest or least >= highest:  # A linter objects to a comparison that cannot vary.
+            return self.number(most < lowest)
         if isinstance(second, int) and second.bit_count() == 1:
             return self._term(invert(any_of(*left[second.bit_length() - 1 :])))
         return self._term(left < right)
@@ -41,17 +46,26 @@ class HardwareOps(Ops[Value]):
         return self._term(left == right)
 
     def select(self, condition: Value, if_one: Value | int, if_zero: Value | int) -> Value:
-        return self._term(Mux(condition[0], *self._words(if_one, if_zero)))
+        high, low = self._words(if_one, if_zero)
+        return self._term(choose(bits_of(condition)[0], high, low))
 
     def xor(self, first: Value | int, second: Value | int) -> Value:
         left, right = self._words(first, second)
+        if len(left) == len(right) == 1:
+            return self._term(parity(left, right))
+        if is_constant(left, 0) or is_constant(right, 0):
+            return right if is_constant(left, 0) else left
         return self._term(left ^ right)
 
     def bits(self, word: Value, offset: int, width: int) -> Value:
-        return padded(word, offset + max(width, 1))[offset : offset + width] if width else Const(0)
+        if isinstance(word, Const):
+            return self.number(word.value >> offset & (1 << width) - 1)
+        if not width or offset >= len(word):
+            return Const(0)
+        return word[offset : offset + width] if offset or width < len(word) else word
 
     def shifted(self, word: Value, places: int) -> Value:
-        return self._term(Cat(Const(0, places), word))
+        return self._term(Cat(Const(0, places), word)) if places else word
 
     def lookup(self, table: Lookup, *indices: Value) -> Value:
         addresses, values = table_entries(table, [len(index) for index in indices])
@@ -61,13 +75,17 @@ class HardwareOps(Ops[Value]):
         return self._term(Cat(lookup(self._m, "entry", address, entries, width, as_case=True)))
 
     def negate(self, condition: Value) -> Value:
-        return self._term(invert(condition[0]))
+        return self._term(invert(bits_of(condition)[0]))
 
     def all(self, *conditions: Value) -> Value:
-        return self._term(all_of(*(one[0] for one in conditions)))
+        return self._term(all_of(*(bits_of(one)[0] for one in conditions)))
 
     def any(self, *conditions: Value) -> Value:
-        return self._term(any_of(*(one[0] for one in conditions)))
+        return self._term(any_of(*(bits_of(one)[0] for one in conditions)))
+
+
+def _range(word: Value) -> tuple[int, int]:
+    return (word.value, word.value) if isinstance(word, Const) else (0, (1 << len(word)) - 1)
 
 
 def padded(word: Value, width: int) -> Value:

@@ -13,6 +13,10 @@ from .tallies import RowTally, Weights, group_tallies, parities, true_values
 
 MAX_GROUP_SIZE = 1 << 24
 MAX_GROUP_PARTS = 62
+OUTER_CODE = (
+    ". Decode a long block code outside the core: read its bits as channels, and give `tolerate` "
+    "to risk or plan for the number of errors that it corrects"
+)
 
 
 def decide_group(factors: Factors, group: Group, tallies: Sequence[RowTally]) -> Integers:
@@ -62,7 +66,7 @@ def check_group_size(factors: Factors, group: Group) -> None:
         shorten = "use fewer repeats, or " if least <= MAX_GROUP_SIZE else ""
         raise LimitError(
             f"{group.subject} needs {amount} table entries, and the limit is {MAX_GROUP_SIZE:,}; "
-            f"{shorten}{factors.loosening(group)}"
+            f"{shorten}{factors.loosening(group)}{'' if shorten else OUTER_CODE}"
         )
     if len(group.parts) > MAX_GROUP_PARTS:
         raise LimitError(

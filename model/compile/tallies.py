@@ -1,7 +1,7 @@
 """The tallies of a dependent group: blocks that read one row under one noise share one count."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from math import gcd, lcm
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Integers
 from ..experiment.noise import Noise
-from ..experiment.schedule import Block
+from ..gf2 import Span
 from .factors import Factors, Group
 
 # Exact integers, by the true value and then by a count or a summary.
@@ -68,40 +68,57 @@ class RowTally(NamedTuple):
         return np.array(if_one > if_zero)
 
 
+class RowRead(NamedTuple):
+    """A block that reads `row` XOR `constant`. Blocks with one `cell` share a spread's rate."""
+
+    row: int
+    constant: int
+    noise: Noise
+    cell: Hashable
+    repeats: int
+
+    @property
+    def kind(self) -> Hashable:
+        """Equal for two blocks of one row if an observation is the same evidence in either."""
+        noise = self.noise
+        if noise.varies:
+            return noise, self.cell
+        if noise.symmetric or all(map(all, noise.mixture[0][1].weights)):
+            return noise
+        # One observation can be certain, and it must not cancel a certain one of the other value.
+        return noise, self.constant
+
+
 def group_tallies(factors: Factors, group: Group) -> list[RowTally]:
     """In the order of their first blocks."""
-    schedule, readings = factors.experiment.schedule, factors.readings
-    sharing: dict[Hashable, list[int]] = defaultdict(list)
+    reads = {}
     for index in group.blocks:
-        reading = readings[index]
-        sharing[reading.selection, _kind(schedule[index], reading.constant)].append(index)
-    tallies, covered = [], 0
+        block, reading = factors.experiment.schedule[index], factors.readings[index]
+        row, cell = group.local(reading.selection), (block.context, block.port)
+        reads[index] = RowRead(row, reading.constant, block.noise, cell, block.repeats or 0)
+    return shared_tallies(reads)
+
+
+def shared_tallies(reads: Mapping[int, RowRead]) -> list[RowTally]:
+    """The tallies of the blocks with these numbers, in the order of their first blocks."""
+    sharing: dict[Hashable, list[int]] = defaultdict(list)
+    for index, read in reads.items():
+        sharing[read.row, read.kind].append(index)
+    tallies, earlier = [], Span()
     for blocks in sharing.values():
-        selection = readings[blocks[0]].selection
-        repeats = {index: schedule[index].repeats or 0 for index in blocks}
+        own = [reads[index] for index in blocks]
         tallies.append(
             RowTally(
                 tuple(blocks),
-                group.local(selection),
-                schedule[blocks[0]].noise,
-                length=sum(repeats.values()),
-                inverted=sum(repeats[index] for index in blocks if readings[index].constant),
-                in_basis=selection > covered,
+                own[0].row,
+                own[0].noise,
+                length=sum(read.repeats for read in own),
+                inverted=sum(read.repeats for read in own if read.constant),
+                in_basis=own[0].row not in earlier,
             )
         )
-        covered |= selection
+        earlier.add(own[0].row)
     return tallies
-
-
-def _kind(block: Block, constant: int) -> Hashable:
-    """Equal for two blocks of one row if an observation is the same evidence in either."""
-    noise = block.noise
-    if noise.varies:  # Each probe draws a rate of its own.
-        return noise, block.context, block.port
-    if noise.symmetric or all(map(all, noise.mixture[0][1].weights)):
-        return noise
-    # One observation can be certain, and it must not cancel a certain one of the opposite value.
-    return noise, constant
 
 
 def sequence_weights(noise: Noise, length: int) -> tuple[Weights, int]:

@@ -5,6 +5,7 @@ from ..errors import ExperimentError, LimitError
 from ..experiment import Experiment
 from ..experiment.schedule import Block
 from ..gf2 import Span, transpose
+from ..program.kept_counts import KeptCounts
 from ..program.program import Output, Program, Shortfall
 from ..program.rule import Rule
 from ..program.rules import CappedCount, GroupTable, Lead, Skip
@@ -34,7 +35,7 @@ def compile_parts(experiment: Experiment) -> Program:
         constants ^= question.outputs(solution.constant)
         if solution.log_loss is not None and solution.log_least is not None:
             shortfalls.append(Shortfall(site.blocks[0], solution.log_loss, solution.log_least))
-        if any(isinstance(rule, GroupTable) for rule in solution.rules):
+        if any(isinstance(rule, GroupTable | KeptCounts) for rule in solution.rules):
             passing.append(site.blocks)
 
     kept, placements = Span(), []

@@ -15,6 +15,7 @@ import numpy as np
 
 from ..arrays import Integers
 from ..compile.factors import UndeterminedTarget, checked_targets
+from ..compile.group_decisions import OUTER_CODE
 from ..errors import ExperimentError, LimitError
 from ..experiment import Experiment
 from ..experiment.essential_rows import lies_in
@@ -59,7 +60,7 @@ class Site:
         if (bits := span.rank + len(self._decaying)) > MAX_HIDDEN_BITS:
             raise LimitError(
                 f"{self.subject} has {bits:,} hidden bits, and the limit is {MAX_HIDDEN_BITS}; "
-                f"{SHRINK}"
+                f"{SHRINK}{OUTER_CODE}"
             )
         return span
 

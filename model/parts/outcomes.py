@@ -12,6 +12,7 @@ from ..arrays import Integers, number_rows
 from ..errors import LimitError
 from ..gf2 import combine
 from ..program.accumulator import Accumulator
+from ..program.kept_counts import as_table
 from ..program.rule import Rule
 from ..program.rules import GroupTable, Lead
 from ..progress import progress
@@ -55,7 +56,7 @@ def outcomes(
     """
     if any(isinstance(rule, Lead) and not rule.cap for rule in rules):
         raise LimitError("has a lead without a cap; give that block repeats")
-    draws = World(part).draws
+    rules, draws = list(map(as_table, rules)), World(part).draws
     has_draws = len(draws) < 2 or prod(draws) * len(part.prior) <= _MAX_KEPT_DRAWS
     world = World(part, keeps_draws=has_draws)
     work = [_steps(rule) * world.width(block) for block, rule in enumerate(rules)]
