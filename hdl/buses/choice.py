@@ -1,6 +1,7 @@
 """Which bus a core's options ask for."""
 
 from ...model.compile.compiler import as_program
+from ...model.compile.for_logic import for_logic
 from ...model.experiment import Experiment
 from ...model.program.program import Program
 from ..options import CoreOptions
@@ -23,4 +24,5 @@ def choose_bus(source: Experiment | Program, options: CoreOptions | None = None)
     """Every verb that builds a core starts here. The bus holds the program and the options."""
     options = options or CoreOptions()
     kind = PipelinedBus if options.probe_latency else _BUSES[options.bus]
-    return kind(as_program(source), options)
+    program = as_program(source)
+    return kind(for_logic(program) if options.core == "logic" else program, options)

@@ -34,7 +34,7 @@ class DataLayout(NamedTuple):
 
     def slots_note(self) -> str:
         slots = bit_range("data", self.room, self.width)
-        return f"{slots} holds the states of dependent groups that other blocks interrupt."
+        return f"{slots} holds what dependent groups remember from block to block."
 
     def decisions_note(self, stages: Sequence[Stage], units: Sequence[Unit]) -> str:
         if self.kept_bits == 1:

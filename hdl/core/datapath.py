@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
+from ...model.program.kept_counts import KeptCounts
 from ...model.program.program import Program, Stage
 from ...model.program.rule import Rule
 from ...model.program.rules import CappedCount, CarryCount, GroupTable, Lead, Skip
 from .clock import Clock
+from .counts_unit import CountsUnit
 from .data_layout import DataLayout
 from .gates import (
     HIGH,
@@ -48,6 +50,7 @@ _TUNED: dict[type[Rule], type[Unit]] = {
     CappedCount: SkewedFoldUnit,
     Lead: LeadUnit,
     GroupTable: TableUnit,
+    KeptCounts: CountsUnit,
 }
 
 
@@ -82,13 +85,16 @@ class Datapath:
             if kind is VoteUnit:
                 shared = room if overlap else None
                 self._units.append(VoteUnit(m, clock, own, shared, self._kept_bits))
+            elif kind is CountsUnit:
+                self._units.append(CountsUnit(m, clock, own, program))
             elif kind is not None:
                 self._units.append((GenericUnit if isinstance(kind, Rule) else kind)(m, clock, own))
         count_bits = max((unit.width for unit in self._units), default=0)
         self._room = room if overlap else self._kept_bits + count_bits
         self._clears_count = any(unit.starts_from_zero for unit in self._units)
         needs_reset = self._clears_count or program.slot_bits or program.experiment.secret
-        width = self._room + program.slot_bits
+        self._slot_bits = program.slot_bits
+        width = self._room + self._slot_bits + sum(unit.pipeline_bits for unit in self._units)
         self.register = Signal(width, reset_less=not needs_reset, name="data")
         self._kept = self.register[: self._kept_bits]
         self._held = Held(
@@ -140,7 +146,11 @@ class Datapath:
                 early = any_of(early, all_of(active, effect.early))
                 uncounted = any_of(uncounted, all_of(active, effect.stays))
             head = head if effect.head is None else effect.head
-            slots = effect.slots or slots
+            if effect.slots:  # Each unit changes the slots only in its own blocks.
+                slots = [
+                    new if old is held else old if new is held else choose(active, new, old)
+                    for held, old, new in zip(self._held.slots, slots, effect.slots, strict=True)
+                ]
 
         early = wire(m, "early", early)
         racing = self._flag("can_end_early", lambda stage: stage.rule.ends_early)
@@ -220,4 +230,8 @@ class Datapath:
         shifted = all_of(adds, invert(clock.unopened), invert(clock.done))
         unsettled = (Const((1 << width) - 1, width) << rank)[:width]
         kept = Mux(shifted, self._kept[1:], self._kept) & ~unsettled
-        return DecodedData(valid, count, kept, Cat(self._held.slots))
+        slots = self._held.slots[: self._slot_bits]
+        for unit in self._units:
+            is_valid, slots = unit.decode_slots(self._held, slots)
+            valid = all_of(valid, is_valid)
+        return DecodedData(valid, count, kept, Cat(slots))

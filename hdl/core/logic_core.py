@@ -4,6 +4,7 @@ from amaranth import Module
 from amaranth.build import Platform
 
 from ...model.compile.compiler import as_program
+from ...model.compile.for_logic import for_logic
 from ...model.experiment import Experiment
 from ...model.program.program import Program
 from .channels import Channels
@@ -29,7 +30,7 @@ class LogicCore(Core):
     answers_late = False
 
     def __init__(self, experiment: Experiment | Program, *, optimize: str = "registers") -> None:
-        super().__init__(as_program(experiment))
+        super().__init__(for_logic(as_program(experiment)))
         self.optimize = optimize
         check_buildable(self.program, optimize)
 

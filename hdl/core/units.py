@@ -12,7 +12,7 @@ from ...model.program.program import Stage
 from ...model.program.rule import Rule
 from ...model.program.rules import CappedCount, Vote
 from .clock import Clock
-from .gates import LOW, all_of, invert, parity, wire
+from .gates import HIGH, LOW, all_of, invert, parity, wire
 from .hardware_ops import HardwareOps
 
 
@@ -68,6 +68,7 @@ class Unit(ABC):
     decides_its_block = True
     # Whether it needs the count to be 0 when its block starts. The other units load it themselves.
     starts_from_zero = False
+    pipeline_bits = 0  # Registers of its own, which follow the slots.
 
     def __init__(self, m: Module, clock: Clock, stages: Sequence[Stage | None]) -> None:
         self._m = m
@@ -84,6 +85,10 @@ class Unit(ABC):
     @abstractmethod
     def wording(self, count_bits: int) -> str:
         """What the count is in this unit's blocks, for the comment in a printed core."""
+
+    def decode_slots(self, held: Held, slots: list[Value]) -> tuple[Value, list[Value]]:
+        """In any block: whether its own registers are consistent, and the reference's slots."""
+        return HIGH, slots
 
     def observation(self, code: Value) -> Value:
         """The port's code as its rules read it. They all have the same levels."""

@@ -6,6 +6,7 @@ from functools import cache
 
 from ...model.gf2 import set_bits
 from ...model.program.controller import context_number
+from ...model.program.kept_counts import KeptCounts
 from ...model.program.program import Output, Program, Stage
 from ...model.program.rule import Rule, Step, WayOut
 from ...model.program.rules import GroupTable
@@ -174,7 +175,7 @@ class Specification:
             for offset, (width, states) in waiting.items():
                 fits.append(circuit.less([idle.pop(offset + at) for at in range(width)], states))
             if stage.in_slot:
-                assert isinstance(stage.rule, GroupTable)
+                assert isinstance(stage.rule, GroupTable | KeptCounts)
                 for at in range(stage.count_bits):
                     del idle[stage.count_offset + at]
                 if stage.rule.exits > 1:

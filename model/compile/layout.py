@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..experiment import Experiment
 from ..gf2 import bits_for
 from ..program.controller import Probe
+from ..program.kept_counts import KeptCounts
 from ..program.program import Stage
 from ..program.rule import Rule
 
@@ -26,7 +27,9 @@ def lay_out(
     widths = {one.blocks.start: bits_for(one.rule.states) for one in placements}
     for group in groups:  # A group's state stays in one place from block to block.
         widths |= dict.fromkeys(group, max(widths[index] for index in group))
-    slots = _allocate_slots(groups, widths)
+    counted = {one.blocks[0] for one in placements if isinstance(one.rule, KeptCounts)}
+    apart = [own for own in groups if own[0] in counted or own[-1] - own[0] >= len(own)]
+    slots = _allocate_slots(apart, widths)
     slot_bits = max((offset + widths[index] for index, offset in slots.items()), default=0)
     probes = [Probe(one.context, experiment.port_number(one.port)) for one in experiment.schedule]
     stages, start, kept_before = [], 0, 0
@@ -50,13 +53,11 @@ def lay_out(
 
 
 def _allocate_slots(groups: Sequence[Sequence[int]], widths: Mapping[int, int]) -> dict[int, int]:
-    """By block, where an interrupted group keeps its state: the lowest bits free all its life."""
+    """By block, where a group keeps its state: the lowest bits that are free all its life."""
     offsets: dict[int, int] = {}
     live: list[tuple[int, range]] = []
     for group in groups:
         first, last = group[0], group[-1]
-        if last - first < len(group):
-            continue
         live = [(end, slot) for end, slot in live if end > first]
         offset = 0
         for taken in sorted((slot for _, slot in live), key=lambda slot: slot.start):

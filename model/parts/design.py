@@ -15,6 +15,7 @@ from .factoring import SHRINK
 from .one_bit import counting_rule, turns_of
 from .part import Part, PricedChoice, Solution
 from .solver import MAX_SOLVED_SIZE, solve, solved_size
+from .whole_word import likeliest_word
 
 # An exact table for one bit is tried if it is this quick to find, and taken if it is this small.
 _QUICK_SIZE, _SENSIBLE_ENTRIES = 1 << 16, 256
@@ -33,6 +34,8 @@ def design(part: Part, choices: tuple[PricedChoice, ...], tolerance: Fraction) -
             "has more than one block or hidden bit, so a lead cannot settle it; use repeats alone, "
             "and price an observation under [loss] to stop early"
         )
+    if decoder := likeliest_word(part, choices):
+        return decoder
     if (size := solved_size(part)) > MAX_SOLVED_SIZE:
         raise LimitError(f"{_too_large(size)}; use fewer repeats or levels, {SHRINK}")
     return solve(part, choices)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..program.accumulator import Accumulator
+from ..program.kept_counts import with_tables
 from ..program.program import Program, Stage
 from ..program.rules import CappedCount, CarryCount, GroupTable, Lead, Skip
 from ..progress import progress
@@ -58,7 +59,7 @@ class WidthFormula:
     """docs/memory.md explains the formula. Each stage of the program must be one block."""
 
     def __init__(self, program: Program) -> None:
-        stages = program.stages
+        stages = with_tables(program).stages
         by_block: dict[int, list[Classes]] = {}
         resting, listing = [], TableClasses()
         for blocks in program.groups:

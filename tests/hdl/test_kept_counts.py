@@ -1,0 +1,70 @@
+"""Logic cores for dependent groups that keep their counts."""
+
+import numpy as np
+import pytest
+from brute_force import transcripts
+from checked_words import HAMMING, SKEWS, random_word, word_experiment
+from lint import complaints
+
+from tallygate.hdl import CoreOptions, prove, verilog_files
+from tallygate.model import ReferenceController, compile_program, replay
+from tallygate.model.compile.for_logic import for_logic
+from tallygate.model.program.kept_counts import KeptCounts
+from tallygate.sim import simulate
+
+JOINT = {"loss": {"joint": True}}
+KEYS = [
+    {},
+    JOINT,
+    {"diagnoses": ["a ^ b", "b"]},
+    {"prior": {"a": "1/10"}, "loss": {"unsure": "1/5"}},
+]
+TRIANGLE = ["a", "b", "a ^ b"]
+CODE = ["a", "b", "c", "a ^ b", "b ^ c ^ 1", "a ^ c"]
+
+
+def verdicts(program):
+    rules = (stage.rule for stage in for_logic(program).stages)
+    deciding = (rule for rule in rules if isinstance(rule, KeptCounts) and rule.decides)
+    return [type(rule.group.verdict).__name__ for rule in deciding]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_no_decision_changes(seed):
+    experiment = random_word(seed, 11, **KEYS[seed % 4])
+    if "x" in experiment.unknowns and seed % 4 == 2:  # The groups share their outputs.
+        experiment = experiment.replace(diagnoses=["a ^ x", "b ^ x"])
+    program, every = compile_program(experiment), list(transcripts(experiment))
+    own, built = (replay(ReferenceController(one), every) for one in (program, for_logic(program)))
+    assert np.array_equal(own.diagnosis, built.diagnosis)
+
+
+CORES = {
+    "corrections": (word_experiment(HAMMING, [3]), ["CorrectionTable"]),
+    "corrections of a trellis": (word_experiment(CODE, [2, 3], **JOINT), ["CorrectionTable"]),
+    "skew": (word_experiment(TRIANGLE, [3], SKEWS, secret=True), ["CountTable"]),
+    "a trellis with breaks": (
+        word_experiment(["x", *CODE[:4], "y", CODE[4], "z", CODE[5], "w"], [7, 5], **JOINT),
+        ["LikeliestWord"],
+    ),
+    "two words in turn": (
+        word_experiment([*TRIANGLE, "x", "y", "x ^ y"], [40], **JOINT),
+        ["LikeliestWord"] * 2,
+    ),
+    "channels": (word_experiment(TRIANGLE, [3], channels=3, **JOINT), ["CorrectionTable"]),
+}
+
+
+@pytest.mark.parametrize("name", CORES)
+def test_the_core_is_proved_and_clean(name, tmp_path):
+    experiment, expected = CORES[name]
+    program = compile_program(experiment)
+    assert verdicts(program) == expected
+    options = CoreOptions(optimize=["registers", "speed"][list(CORES).index(name) % 2])
+    assert prove(program, options).proved
+    (tmp_path / "word.v").write_text(verilog_files(program, options)["word.v"])
+    assert not complaints(tmp_path / "word.v")
+
+
+def test_a_pipelined_trellis_survives_stalls_and_resets():
+    assert simulate(CORES["a trellis with breaks"][0], cycles=1000).passed
