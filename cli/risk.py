@@ -8,17 +8,17 @@ from ..model import fields
 from ..model.errors import InputError, LimitError
 from ..model.experiment import Experiment
 from ..model.experiment.file import read_value
-from ..model.experiment.noise import Noise
 from ..model.program.controller import Controller
 from ..model.program.reference import ReferenceController
 from ..model.progress import waiting
-from ..model.risks import Bursts, error_budget, risk, simulate
+from ..model.risks import error_budget, risk, simulate
 from ..model.risks.matching import judged
 from ..model.risks.routes import QUANTILE
 from ..model.risks.true_noise import true_world
 from . import risk_json, risk_tables
 from .assumptions import assumption_notes
 from .experiment_arguments import add_experiment_arguments, add_tolerate_argument, load_experiment
+from .noise_arguments import add_noise_arguments, given_noise
 from .output import add_output_arguments, print_json
 
 
@@ -29,23 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     either.add_argument("--push", action="store_true", help="follow the controller's transitions")
     either.add_argument("--rom", type=Path, metavar="FILE", help="follow those of this image")
     noise = parser.add_argument_group("other noise than the controller was made for")
-    noise.add_argument(
-        "--true-noise",
-        metavar="P",
-        help="a flip rate, ZERO_TO_ONE:ONE_TO_ZERO if skewed, or a table as in the file: "
-        "'{ rates = [...], shares = [...] }'",
-    )
+    add_noise_arguments(noise)
     noise.add_argument(
         "--true-decay",
         metavar="P",
         help="every unknown's chance to fall from 1 to 0 after a read, or ZERO_TO_ONE:ONE_TO_ZERO, "
         "or a table as in the file: '{ a = { one_to_zero = ... } }'",
-    )
-    noise.add_argument(
-        "--bursts",
-        nargs=3,
-        metavar=("ENTER", "LEAVE", "P"),
-        help="the chances that a burst starts and ends at an observation, and the noise in one",
     )
     more = parser.add_argument_group("further figures")
     add_tolerate_argument(more)
@@ -66,13 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
             "--error-budget needs the experiment's own controller and independent noise; "
             "drop it, or drop --rom, --bursts and --true-decay"
         )
-    true_noise = (
-        None if arguments.true_noise is None else _rates(arguments.true_noise, "--true-noise")
-    )
-    bursts = None
-    if arguments.bursts:
-        enter, leave, bad = arguments.bursts
-        bursts = Bursts(enter, leave, _rates(bad, "--bursts P"))
+    true_noise, bursts = given_noise(arguments)
     given = load_experiment(arguments)
     true_decay = None if arguments.true_decay is None else _decay(arguments.true_decay, given)
     noise: dict[str, Any] = {"true_noise": true_noise, "true_decay": true_decay, "bursts": bursts}
@@ -133,13 +116,6 @@ def _image_notes(
     if warning := image_warning(arguments.rom, image, judged):
         notes.append(f"{warning}.")
     return notes
-
-
-def _rates(text: str, flag: str) -> Noise:
-    if text.lstrip().startswith("{"):
-        return Noise.from_rates(read_value(text, flag), flag)
-    rise, colon, fall = text.partition(":")
-    return Noise.from_rates({"zero_to_one": rise, "one_to_zero": fall} if colon else text, flag)
 
 
 def _decay(text: str, experiment: Experiment) -> Any:

@@ -101,18 +101,22 @@ class Span:
 
 def connected_groups(selections: Sequence[int]) -> list[list[int]]:
     """Indices of the vectors, grouped by the coordinates that they share, directly or not."""
-    supports: dict[int, list[int]] = {}
-    alone = []
-    covered = 0
+    groups: dict[int, tuple[int, list[int]]] = {}  # By its first index: the support, the members.
+    first_with: dict[int, int] = {}  # By coordinate.
+    group_of, covered = list(range(len(selections))), 0
     for index, support in enumerate(selections):
-        members = [index]
-        if support & covered:
-            for other in [other for other in supports if other & support]:
-                members += supports.pop(other)
-                support |= other
-        if support:
-            supports[support] = members
-            covered |= support
-        else:
-            alone.append(members)
-    return sorted(sorted(members) for members in [*supports.values(), *alone])
+        shared, met = support & covered, [(support, [index])]
+        first_with |= dict.fromkeys(set_bits(support ^ shared), index)
+        covered |= support
+        while shared:
+            met.append(groups.pop(group_of[first_with[shared.bit_length() - 1]]))
+            shared &= ~met[-1][0]
+        # The largest group takes the others in, so that each index moves only a few times.
+        *others, (support, members) = sorted(met, key=lambda group: len(group[1]))
+        for other_support, other_members in others:
+            support |= other_support
+            members += other_members
+            for member in other_members:
+                group_of[member] = members[0]
+        groups[members[0]] = support, members
+    return sorted(sorted(members) for _, members in groups.values())
