@@ -43,6 +43,16 @@ def trace(bus: Bus) -> Trace:
     return Trace(ports, {int(row[1]): row[2:] for row in rows if row[:1] == ["clock"]}, is_whole)
 
 
+def _scripted(scripts: list[tuple[str, list[dict[str, int]]]]) -> dict[str, str]:
+    """Expressions for the inputs that the scripts name. Each plays as its counter runs from 1."""
+    inputs: dict[str, str] = {}
+    for counter, script in scripts:
+        for clock, levels in enumerate(script, 1):
+            for name, level in levels.items():
+                inputs[name] = f"{counter} == {clock} ? {level} : {inputs.get(name, 0)}"
+    return inputs
+
+
 def _bench(bus: Bus, ports: list[Port], length: int, is_whole: bool) -> str:
     """Its design answers at once whenever the core is ready, but for one clock."""
     experiment, (data, valid, ready) = bus.program.experiment, bus.observation
@@ -56,15 +66,18 @@ def _bench(bus: Bus, ports: list[Port], length: int, is_whole: bool) -> str:
         "query": query + "".join(queries[-1:]),
         "result_channel": f"shown % {experiment.channels}",
     }
+    opening = bus.opening()
+    inputs |= _scripted([("now", opening), ("shown", bus.closing())])
     wires = "\n".join(
         f"  wire [{width - 1}:0] {name}" + (f" = {inputs.get(name, 0)};" if is_input else ";")
         for name, is_input, width, *_ in ports
     )
     names = [port.name for port in ports]
     connections = ", ".join(f".{name}({name})" for name in ("clk", *names))
-    first_clocks = "now + 1" if length + bus.idle_clocks <= _WHOLE else _FIRST_CLOCKS
+    idle_clocks = bus.idle_clocks + len(opening)
+    first_clocks = "now + 1" if length + idle_clocks <= _WHOLE else _FIRST_CLOCKS
     # A core that never ends must not keep the simulator running.
-    last_clock = 2 * (length + bus.idle_clocks + _WHOLE) if is_whole else _FIRST_CLOCKS
+    last_clock = 2 * (length + idle_clocks + _WHOLE) if is_whole else _FIRST_CLOCKS
     return f"""
 module {_TOP};
   reg clk = 0;

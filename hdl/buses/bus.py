@@ -40,6 +40,10 @@ class Bus(ABC):
     claims: ClassVar[tuple[str, ...]] = ()
     # The cocotb module in sim/bench that plays the design. None for the one with the plain ports.
     driver: ClassVar[str | None] = None
+    # About how many clocks that driver takes for an observation or a result.
+    clocks_a_beat: ClassVar[int] = 3
+    # Whether software starts and erases runs. The wrapper then has the port `restart` itself.
+    takes_commands: ClassVar[bool] = False
 
     def __init__(self, program: Program, options: CoreOptions) -> None:
         self.program, self.options = program, options
@@ -64,6 +68,14 @@ class Bus(ABC):
     def own_files(self, made_by: list[str]) -> dict[str, str]:
         """By name, the files that go beside the core. `made_by` are lines for their headers."""
         return {}
+
+    def opening(self) -> list[dict[str, int]]:
+        """For a timing diagram: the inputs, clock by clock, that start a run after a reset."""
+        return []
+
+    def closing(self) -> list[dict[str, int]]:
+        """The same for those that fetch a result."""
+        return []
 
     @property
     def idle_clocks(self) -> int:

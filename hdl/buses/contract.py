@@ -48,6 +48,10 @@ class Contract(ABC, Generic[W]):
     mirrored: tuple[str, ...] = ()
     # Words that hold an observation, or an output that may show one.
     private: tuple[str, ...] = ()
+    # Mirrored words that outlast an erasure, and tell no more than that a run has ended.
+    timed: tuple[str, ...] = ()
+    # The clocks that an induction must span before the ports follow from the invariant.
+    depth = 1
 
     def __init__(self, bus: "Bus", ops: Ops[W], run: Run[W]) -> None:
         self.bus, self.ops, self.run = bus, ops, run
@@ -137,6 +141,14 @@ class Contract(ABC, Generic[W]):
             results = ("response", "diagnosis", "unsure")
             expectations += [Expectation(name, hidden, self._zero) for name in results]
         return expectations
+
+    def other_observations(self, inputs: dict[str, W], others: Mapping[str, W]) -> dict[str, W]:
+        """For a proof: the inputs, but with the observation that software writes in `others`."""
+        return inputs
+
+    def eager(self, state: Mapping[str, W], inputs: dict[str, W]) -> dict[str, W]:
+        """For a proof: the inputs, with the commands that lead to the end of a run."""
+        return inputs
 
     def invariant(self, state: Mapping[str, W]) -> list[W]:
         """For a proof: conditions on the contract's own words that hold after every clock."""

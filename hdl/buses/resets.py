@@ -22,9 +22,10 @@ def top_module(bus: Bus, core: Core) -> tuple[Module, dict[str, Signal]]:
         m.submodules.core = inner
         return m, signals | inner.signals()
 
-    signals["restart"] = restart = Signal(name="restart")
-    missed = _missed_reset(m, domain) if spares_ram else LOW
-    m.d.comb += core.restarting.eq(restart)
+    restart, missed = LOW, _missed_reset(m, domain) if spares_ram else LOW
+    if not bus.takes_commands:
+        signals["restart"] = restart = Signal(name="restart")
+        m.d.comb += core.restarting.eq(restart)
     m.submodules.core = ResetInserter(wire(m, "starts_over", any_of(restart, missed)))(inner)
     shown = _outputs_in_reset(m, bus, inner, domain.rst, missed) if spares_ram else {}
     return m, signals | inner.signals() | shown

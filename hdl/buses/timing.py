@@ -19,9 +19,10 @@ def _reset(bus: Bus) -> list[str]:
     start = f"From then on, one clock of {port} starts"
     if options.async_reset:
         start = f"Release {port} in step with clk. It needs no edge to start"
+    outcome = "over, idle," if bus.takes_commands else "a new run"
     rules = [
         power_up,
-        f"{start} a new run from any register contents. An observation offered meanwhile is "
+        f"{start} {outcome} from any register contents. An observation offered meanwhile is "
         "discarded.",
     ]
     if options.async_reset and bus.has_block_ram:
@@ -30,7 +31,8 @@ def _reset(bus: Bus) -> list[str]:
             "asynchronous reset on a block RAM's address can corrupt it."
         )
     if options.restart:
-        rules.append("An edge with restart high acts as a synchronous reset.")
+        effect = "a write of START" if bus.takes_commands else "a synchronous reset"
+        rules.append(f"An edge with restart high acts as {effect}.")
     if options.readmemh:
         rules.append("The tables load with $readmemh, from the tool's working folder.")
     return rules
@@ -66,6 +68,8 @@ def _secrecy(bus: Bus) -> list[str]:
     if bus.program.channels > 1:
         erasure = f"within {clocks:,} clocks after it ends, or while it is held for as many"
     start = f"Reset, or {bus.goal}," if bus.starts_by_itself else "Reset"
+    if bus.takes_commands:
+        start = "Reset, START or ERASE"
     rules = [
         f"Secret: the results read 0 until the run ends. {start} erases every decision {erasure}."
     ]

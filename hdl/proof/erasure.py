@@ -25,6 +25,11 @@ def remnant(
 
     The erasure takes `Bus.erasure_clocks`: of reset if that `is_held`, else after a run's start.
     """
+    if product.monitor.bus.takes_commands and not invariant:
+        raise Undecided(
+            "the ports are proved, but not that ERASE erases the secret: that is proved only with "
+            "tallygate's own registers"
+        )
     twins, clocks = (
         _Twins(product, invariant, deadline, is_held),
         product.monitor.bus.erasure_clocks,
@@ -55,7 +60,17 @@ class _Twins:
 
     def _cycle(self, states: list[Pair], inputs: Words) -> list[Cycle]:
         undefined: Word = []
-        return [self._product.cycle(state, inputs, undefined) for state in states]
+        first, second = (self._product.cycle(state, inputs, undefined) for state in states)
+        if timed := self._monitor.contract.timed:
+            values = self._product.at_rest(first.after.core)
+            core = second.after.core.forced(self._netlist, {one: values.wire(one) for one in timed})
+            second = second._replace(after=second.after._replace(core=core))
+        return [first, second]
+
+    def _clears(self, cycle: Cycle, inputs: Words) -> Bit:
+        """Whether a reset, a restart or a command of the same effect is active."""
+        takes_commands = self._monitor.bus.takes_commands
+        return is_high(cycle.tick.starts) if takes_commands else self._monitor.clears(inputs)
 
     def before_erasure(self) -> tuple[Solver, list[Pair]]:
         """The copies after a clock without reset, if it is to be held; else after a run's start.
@@ -64,9 +79,11 @@ class _Twins:
         """
         circuit, states = self._circuit, self._product.twins()
         inputs, solver = self._monitor.any_inputs(), Solver(circuit, self._deadline)
-        cycles, clears = self._cycle(states, inputs), self._monitor.clears(inputs)
+        cycles = self._cycle(states, inputs)
         for state, cycle in zip(states, cycles, strict=True):
-            starts = FALSE
+            starts, clears = FALSE, self._clears(cycle, inputs)
+            if self._invariant and self._monitor.bus.takes_commands:
+                solver.assume(self._invariant.claims(self._product, state))
             if self._invariant and self._monitor.bus.starts_by_itself:
                 claims = self._invariant.claims(self._product, state)
                 starts = circuit.all(is_high(cycle.tick.starts), *claims)
@@ -76,10 +93,11 @@ class _Twins:
     def erase(self, solver: Solver, states: list[Pair]) -> list[Pair]:
         """One clock of the erasure. With channels, another reset would start it over."""
         inputs = self._monitor.any_inputs()
+        cycles = self._cycle(states, inputs)
         if self._monitor.program.channels > 1:
-            clears = self._monitor.clears(inputs)
+            clears = self._clears(cycles[0], inputs)
             solver.assume([clears if self._is_held else -clears])
-        return [cycle.after for cycle in self._cycle(states, inputs)]
+        return [cycle.after for cycle in cycles]
 
     def agreements(self, states: list[Pair]) -> list[tuple[str, Bit]]:
         circuit, netlist, (first, second) = self._circuit, self._netlist, states

@@ -12,19 +12,26 @@ from .solver import Solver
 
 def is_inductive(product: Product, invariant: Invariant, deadline: Deadline) -> bool:
     """Whether the invariant and the checks hold after a reset from anything, and after any clock
-    from wherever they hold. That clock may be a reset again."""
+    from wherever they have held for the contract's `depth`. That clock may be a reset again."""
     circuit, monitor = product.circuit, product.monitor
 
     def claims_at(state: Pair) -> tuple[Word, Pair]:
         cycle = product.cycle(state, monitor.any_inputs())
         return invariant.claims(product, state) + [one for _, one in cycle.checks], cycle.after
 
+    def claims_from(state: Pair) -> tuple[Word, Pair]:
+        claims: Word = []
+        for _ in range(monitor.contract.depth):
+            more, state = claims_at(state)
+            claims += more
+        return claims, state
+
     powered_up = Pair(product.any_state().core, monitor.power_up())
     resetting = monitor.any_inputs() | monitor.reset_input(TRUE)
-    base, _ = claims_at(product.cycle(powered_up, resetting).after)
+    base, _ = claims_from(product.cycle(powered_up, resetting).after)
     if not all(map(Solver(circuit, deadline).shows, base)):
         return False
-    before, after = claims_at(product.any_state())
+    before, after = claims_from(product.any_state())
     solver = Solver(circuit, deadline)
     solver.assume(before)
     return all(map(solver.shows, progress(claims_at(after)[0], "claims")))
@@ -38,6 +45,7 @@ def reaches_goal(monitor: Monitor, deadline: Deadline) -> bool:
     circuit, state, inputs = monitor.circuit, monitor.any_state(), monitor.eager_inputs()
     bits, way_out = monitor.program.shape.observation_bits, monitor.run.reference.way_out(state)
     inputs[monitor.bus.observation.data][:bits] = resized(way_out.observation, bits)
+    inputs = monitor.commanded(state, inputs)
     outputs = {name: circuit.variables(port.width) for name, port in monitor.ports.items()}
     start = monitor.tick(monitor.power_up(), inputs | monitor.reset_input(TRUE), outputs).after
     if not all(map(Solver(circuit, deadline).shows, monitor.invariant(start))):

@@ -158,6 +158,7 @@ class LogicInvariant(Invariant):
         # Synthesis has spread the words over blocks or flip-flops. Wherever the owner's went,
         # it is what a finished core would read if asked for that channel.
         forced = {"clock": self._finished_clock, "erasing": [FALSE], "beat_channel": owner}
+        forced |= {"result_channel": owner} if self._monitor.bus.takes_commands else {}
         inputs = self._monitor.idle_inputs()
         inputs |= {"result_channel": owner} if "result_channel" in inputs else {}
         netlist = product.netlist

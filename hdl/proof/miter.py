@@ -15,10 +15,13 @@ MAX_LISTED_BITS = 1 << 15
 
 
 class Miter:
-    """Its first clock is a reset, in which the core's contents and the owner are free variables."""
+    """Its first clock is a reset, in which the core's contents and the owner are free variables.
 
-    def __init__(self, product: Product, inputs: Words) -> None:
-        self.product, self.circuit = product, product.circuit
+    If it `is_eager`, it gives the commands that a run needs, whatever the inputs say.
+    """
+
+    def __init__(self, product: Product, inputs: Words, *, is_eager: bool = False) -> None:
+        self.product, self.circuit, self._is_eager = product, product.circuit, is_eager
         circuit, monitor, memories = self.circuit, product.monitor, product.netlist.writable()
         size = sum(len(one.addresses) * one.width for one in memories.values())
         if size > MAX_LISTED_BITS:
@@ -58,6 +61,8 @@ class Miter:
         state = Pair(core, product.monitor.any_state())
         if "owner" in state.monitor:
             state.monitor["owner"] = any_at_first(len(self._first_owner))
+        if self._is_eager:
+            inputs = product.monitor.commanded(state.monitor, inputs)
         cycle = product.cycle(state, inputs, self._undefined)
         for bit, following in zip(_bits(state, state), _bits(cycle.after, state), strict=True):
             self.next[latches.get(bit, bit)] = following

@@ -43,6 +43,11 @@ class Monitor:
         highs = {name: [TRUE] for name in self.bus.eager_inputs}
         return self.any_inputs() | highs | restart | self.reset_input(FALSE)
 
+    def commanded(self, state: Words, inputs: Words) -> Words:
+        """The same, with the commands that a run needs in this state."""
+        eager = self.contract.eager(state, inputs)
+        return {name: resized(eager[name], len(word)) for name, word in inputs.items()}
+
     def resets(self, inputs: Mapping[str, Word]) -> Bit:
         return is_high(self.contract.resets(inputs))
 

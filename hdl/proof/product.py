@@ -1,8 +1,10 @@
 """A core and its contract side by side, on the same inputs."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from ..buses.contract import Tick
+from ..flow.memory_cell import Net
 from ..flow.netlist import Netlist, SourceError
 from .circuit import Bit, Word
 from .monitor import Monitor
@@ -29,13 +31,17 @@ class Product:
         self.netlist, self.monitor, self.circuit = netlist, monitor, monitor.circuit
         _check_ports(netlist, monitor)
 
+    @cached_property
+    def exposed(self) -> set[Net]:
+        """The nets and memories to which an observation can get."""
+        return self.netlist.reached_from(self.monitor.bus.observation.data)
+
     def any_state(self) -> Pair:
         return Pair(CoreState.arbitrary(self.netlist, self.circuit), self.monitor.any_state())
 
     def twins(self) -> list[Pair]:
         """Two states that differ wherever an observation can get, and nowhere else in the core."""
-        exposed = self.netlist.reached_from(self.monitor.bus.observation.data)
-        first, second = self.any_state(), self.any_state()
+        exposed, first, second = self.exposed, self.any_state(), self.any_state()
         for index, flip_flop in enumerate(self.netlist.flip_flops):
             if flip_flop.output not in exposed:
                 second.core.flip_flops[index] = first.core.flip_flops[index]

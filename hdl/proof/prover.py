@@ -20,6 +20,7 @@ from ..options import CoreOptions
 from ..verilog import emitted_core
 from .counterexample import Counterexample, explain
 from .erasure import remnant
+from .exposure import follow_written_observations
 from .induction import is_inductive, reaches_goal
 from .invariants import Invariant, LogicInvariant, RomInvariant
 from .miter import Miter
@@ -156,6 +157,8 @@ class _Prover:
         self.claims += [f"{subject} {claim}" for claim in self._bus.claims]
         if self._bus.program.experiment.secret:
             invariant = self._invariant if inductive else None
+            if self._bus.takes_commands:
+                follow_written_observations(product, self._deadline)
             self._prove_secrecy(subject, product, invariant)
             if erasure:
                 self._prove_erasure(subject, product, invariant)
@@ -172,7 +175,8 @@ class _Prover:
     def _prove_erasure(self, subject: str, product: Product, invariant: Invariant | None) -> None:
         clocks = self._bus.erasure_clocks
         when = f"within {clocks:,} more clock{'s' * (clocks > 1)}" if clocks else "at once"
-        resets = {False: ("a clock of reset", when)}
+        commands = ", START or ERASE" * self._bus.takes_commands
+        resets = {False: (f"a clock of reset{commands}", when)}
         if "erased" in self._bus.ports:
             resets[True] = ("a reset that is held", f"within {clocks:,} clocks")
         for is_held, (reset, when) in resets.items():
@@ -186,7 +190,7 @@ class _Prover:
             self.claims.append(f"in {subject}, erased is high only after such an erasure")
 
     def _search(self, product: Product) -> Counterexample | None:
-        miter = Miter(product, self._monitor.eager_inputs())
+        miter = Miter(product, self._monitor.eager_inputs(), is_eager=True)
         if not (stimulus := random_failure(miter, self._deadline)):
             miter = Miter(product, self._monitor.any_inputs())
             stimulus = model_check(miter, self._deadline)

@@ -75,6 +75,7 @@ def _other_observation(product: Product, inputs: Words) -> Words:
         product.monitor.bus.observation.data,
         product.monitor.program.shape.observation_bits,
     )
+    inputs = product.monitor.contract.other_observations(inputs, product.monitor.any_inputs())
     return inputs | {port: product.circuit.variables(bits) + inputs[port][bits:]}
 
 

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 # A driver calls Python at every clock, so it takes far fewer than the bench of the plain ports.
 BUS_CYCLES, MAX_BUS_CYCLES = 10_000, 2_000_000
-_CLOCKS_A_BEAT = 3
 
 # For each run, a transcript for each channel.
 Runs = Sequence[Sequence[Sequence[int]]]
@@ -34,7 +33,7 @@ def sample_runs(bus: Bus, seed: int, cycles: int | None) -> Runs:
 
 def _clocks_a_run(bus: Bus) -> int:
     results = bus.program.channels * max(1, len(bus.program.experiment.queries))
-    return _CLOCKS_A_BEAT * (run_length(bus.program) + results)
+    return bus.clocks_a_beat * (run_length(bus.program) + results)
 
 
 def _check_length(bus: Bus, runs: int) -> None:
