@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 PACKAGES := model rom hdl sim cli
 BENCHES := hardware verbs risk memory plan witness rom prove captures fit odds
 
-.PHONY: verilog test tools lint types synth prove prove-sweep mutate bitstream bench \
+.PHONY: verilog test test-vhdl tools lint types synth prove prove-sweep mutate bitstream bench \
         bench-moments clean
 
 verilog: .venv/has-base
@@ -18,6 +18,10 @@ verilog: .venv/has-base
 test: tools
 	$(BIN)/python -m compileall -q model rom hdl sim cli
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+
+# GHDL cannot be fetched without root, so these tests stand apart. They need it on PATH.
+test-vhdl: tools
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal tests/ghdl
 
 # Fetches the simulator and the linter unless they are on PATH, and compiles the WebAssembly tools.
 tools: .venv/has-dev

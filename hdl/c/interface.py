@@ -68,9 +68,9 @@ _STEP = CFunction(
     const NAME_stage *stage = &NAME_stages[s->stage];
     const NAME_word state = NAME_rule_state(s);
     const NAME_move move = NAME_apply_rule(s, state, observation);
-    NAME_flip(s, stage->offset, stage->width, state ^ move.state);
+    NAME_flip(s->data, stage->offset, stage->width, state ^ move.state);
     for (uint32_t at = 0; at < stage->decisions && (NAME_SECRET || move.fold >> at); at++) {
-      NAME_flip_mask(s, stage->first_mask + at, move.fold >> at & 1u);
+      NAME_flip_mask(s->data, stage->first_mask + at, move.fold >> at & 1u);
     }
     if (move.ends) {
       s->stage++;
@@ -107,12 +107,12 @@ _DIAGNOSIS = CFunction(
     "diagnosis",
     (_READ, _INDEX),
     "Diagnosis i. Like every result it is 0 until the run is over, and past the last index.",
-    "return NAME_may_read(s, i, NAME_DIAGNOSES) ? NAME_output(s, NAME_diagnoses[i]) : 0;",
+    "return NAME_may_read(s, i, NAME_DIAGNOSES) ? NAME_output(s->data, NAME_diagnoses[i]) : 0;",
 )
 _DIAGNOSIS_IF_SURE = _DIAGNOSIS._replace(
     body="""
     if (!NAME_may_read(s, i, NAME_DIAGNOSES)) return 0;
-    return NAME_output(s, NAME_diagnoses[i]) & ~NAME_unsure(s, i);
+    return NAME_output(s->data, NAME_diagnoses[i]) & ~NAME_unsure(s, i);
     """
 )
 _UNSURE = CFunction(
@@ -120,7 +120,7 @@ _UNSURE = CFunction(
     "unsure",
     (_READ, _INDEX),
     "Whether diagnosis i is left unanswered. It then reads 0.",
-    "return NAME_may_read(s, i, NAME_DIAGNOSES) ? NAME_output(s, NAME_unanswered[i]) : 0;",
+    "return NAME_may_read(s, i, NAME_DIAGNOSES) ? NAME_output(s->data, NAME_unanswered[i]) : 0;",
 )
 _RANDOM_BIT = CFunction(
     "void",
@@ -130,7 +130,7 @@ _RANDOM_BIT = CFunction(
     """
     if (i >= NAME_RANDOM_BITS) return;
     const uint32_t at = NAME_DATA_BITS + i;
-    NAME_flip(s, at, 1, NAME_read(s, at, 1) ^ NAME_less(0u, value));
+    NAME_flip(s->data, at, 1, NAME_read(s->data, at, 1) ^ NAME_less(0u, value));
     """,
 )
 _WIPE = CFunction(
@@ -139,7 +139,8 @@ _WIPE = CFunction(
     (_CHANGED,),
     "Erases the state with stores that a compiler may not drop. It is then as after NAME_init.",
     """
-    volatile unsigned char *bytes = (volatile unsigned char *)s;
+    // The pointer is volatile too, or GCC drops the stores to a small local state.
+    volatile unsigned char *volatile bytes = (volatile unsigned char *)s;
     for (uint32_t at = 0; at < sizeof *s; at++) bytes[at] = 0;
     """,
 )
@@ -169,7 +170,7 @@ def _query_functions(query: str) -> list[CFunction]:
     response = """
     const uint32_t place = NAME_query_place(query);
     if (place == NAME_QUERIES || !NAME_may_read(s, port, NAME_PORTS)) return 0;
-    return NAME_output(s, NAME_responses[place * NAME_PORTS + port]);
+    return NAME_output(s->data, NAME_responses[place * NAME_PORTS + port]);
     """
     meaning = "A port's value at the context `query`, or 0 if that cannot be answered."
     return [

@@ -43,39 +43,41 @@ typedef struct {
   NAME_word state, fold, ends;
 } NAME_move;"""
 
+# These take the data and not the state. GCC merges equal functions of two headers, and would then
+# warn that one header's state is smaller than the other's.
 DATA_ACCESS = """\
-static inline NAME_word NAME_read(const NAME_state *s, uint32_t offset, uint32_t width) {
+static inline NAME_word NAME_read(const uint8_t *data, uint32_t offset, uint32_t width) {
   NAME_word word = 0;
   for (uint32_t got = 0; got < width; got += 8 - (offset + got) % 8) {
-    word |= (NAME_word)(s->data[(offset + got) / 8] >> (offset + got) % 8) << got;
+    word |= (NAME_word)(data[(offset + got) / 8] >> (offset + got) % 8) << got;
   }
   return width < 8 * sizeof word ? word & (((NAME_word)1 << width) - 1) : word;
 }
 
 // The word must have no more than `width` bits.
-static inline void NAME_flip(NAME_state *s, uint32_t offset, uint32_t width, NAME_word word) {
+static inline void NAME_flip(uint8_t *data, uint32_t offset, uint32_t width, NAME_word word) {
   for (uint32_t put = 0; put < width; put += 8 - (offset + put) % 8) {
-    s->data[(offset + put) / 8] ^= (uint8_t)(word >> put << (offset + put) % 8);
+    data[(offset + put) / 8] ^= (uint8_t)(word >> put << (offset + put) % 8);
   }
 }
 
 static inline NAME_word NAME_rule_state(const NAME_state *s) {
-  return NAME_read(s, NAME_stages[s->stage].offset, NAME_stages[s->stage].width);
+  return NAME_read(s->data, NAME_stages[s->stage].offset, NAME_stages[s->stage].width);
 }
 
-static inline void NAME_flip_mask(NAME_state *s, uint32_t mask, NAME_word flips) {
+static inline void NAME_flip_mask(uint8_t *data, uint32_t mask, NAME_word flips) {
   const NAME_word all = NAME_choose(flips, 0xffu, 0u);
   for (uint32_t term = NAME_mask_starts[mask]; term < NAME_mask_starts[mask + 1]; term++) {
-    s->data[NAME_term_bytes[term]] ^= (uint8_t)(NAME_term_bits[term] & all);
+    data[NAME_term_bytes[term]] ^= (uint8_t)(NAME_term_bits[term] & all);
   }
 }
 
 // An output is the parity of the data under its mask.
-static inline int NAME_output(const NAME_state *s, uint32_t output) {
+static inline int NAME_output(const uint8_t *data, uint32_t output) {
   const uint32_t mask = output / 2;
   uint32_t sum = output % 2;
   for (uint32_t term = NAME_mask_starts[mask]; term < NAME_mask_starts[mask + 1]; term++) {
-    sum ^= (uint32_t)(s->data[NAME_term_bytes[term]] & NAME_term_bits[term]);
+    sum ^= (uint32_t)(data[NAME_term_bytes[term]] & NAME_term_bits[term]);
   }
   sum ^= sum >> 4;
   sum ^= sum >> 2;

@@ -6,8 +6,9 @@ function choose(condition : boolean; if_true, if_false : {kind})
 begin
   if condition then
     return if_true;
+  else
+    return if_false;
   end if;
-  return if_false;
 end function;"""
 
 _REDUCE = """\
@@ -25,8 +26,9 @@ function to_std_logic(condition : boolean) return std_logic is
 begin
   if condition then
     return '1';
+  else
+    return '0';
   end if;
-  return '0';
 end function;"""
 
 _TO_INDEX = """\

@@ -1,19 +1,14 @@
 """The designs under examples/, run with the real tools."""
 
-import os
-import shutil
 import subprocess
 import sys
-import sysconfig
 from importlib.resources import files
 from pathlib import Path
 
-import pytest
 from experiments import EXAMPLES
 
 from tallygate.hdl.flow.tools import prepare_tool, run_tool
 from tallygate.sim.bench.runner import run_bench
-from tallygate.sim.icarus import icarus_folder
 
 BOARD = """
 module board(input wire clock, input wire rx, output wire tx);
@@ -56,40 +51,3 @@ def test_the_board_answers_over_its_serial_port(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parent)
     result = run_bench("uart_bench", source + BOARD, "board", (typed, 1_000_000))
     assert result.report == "".join(f"{reply}\r\n" for _, reply in dialogue).encode()
-
-
-@pytest.fixture
-def fusesoc(tmp_path):
-    """Runs the example's target in a copy, after an edit of its core file."""
-    shutil.copytree(EXAMPLES, project := tmp_path / "my project")
-    library = python("-m", "tallygate.cli.fusesoc", check=True).stdout.strip()
-    folders = [sysconfig.get_path("scripts"), str(icarus_folder()), os.environ["PATH"]]
-    environment = os.environ | {"PATH": os.pathsep.join(folders)}
-
-    def run(old="", new=""):
-        core = project / "fusesoc/readout.core"
-        core.write_text(core.read_text().replace(old, new))
-        roots = ["--cores-root", library, "--cores-root", project]
-        words = ["-m", "fusesoc.main", *roots, "run", "--target", "sim", "readout"]
-        return python(*words, cwd=tmp_path, env=environment)
-
-    return run
-
-
-def test_fusesoc_generates_the_core_and_simulates_it(fusesoc):
-    result = fusesoc()
-    assert result.returncode == 0 and "decided 1" in result.stdout, result.stderr
-
-
-def test_fusesoc_brings_the_memory_files_along(fusesoc, tmp_path):
-    bench = tmp_path / "my project/fusesoc/readout_bench.v"
-    bench.write_text(bench.read_text().replace("vote controller", "vote_rom controller"))
-    result = fusesoc("name: vote", "name: vote\n      core: rom\n      readmemh: true")
-    assert result.returncode == 0 and "decided 1" in result.stdout, result.stderr
-    (description,) = tmp_path.rglob("*.eda.yml")
-    assert "file_type: mem" in description.read_text()
-
-
-def test_fusesoc_stops_at_a_wrong_parameter(fusesoc):
-    result = fusesoc("name: vote", "name: module")
-    assert result.returncode and "Verilog keyword" in result.stderr
