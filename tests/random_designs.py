@@ -37,7 +37,7 @@ OPERATIONS = [
 ]
 
 
-def random_design(seed):
+def random_design(seed, more_names=()):
     """A module, its input and its output. Its wires share names, and alias and overlap."""
     rng, m = random.Random(seed), Module()
     given, shown = Signal(12, name="given"), Signal(160, name="shown")
@@ -53,7 +53,7 @@ def random_design(seed):
         return found[start : start + rng.randint(1, 8)]
 
     for _ in range(40):
-        name = rng.choice(["sum", "Sum", "end", "next", "_x_", "address", "shown", ""])
+        name = rng.choice(["sum", "end", "address", "shown", "", *more_names])
         wires.append(rng.choice([wire, minor_wire])(m, name, value(3)))
         if rng.random() < 0.15:
             address = list(Cat(wires[-1], given)[:4])

@@ -9,6 +9,7 @@ from random_designs import amaranth_outputs, as_design, random_design
 
 from tallygate.hdl.emit.vhdl_entity import entity_text
 
+NOT_FOR_VHDL = ("Sum", "next", "_x_", "unsigned", "choose")
 BENCH = """
 library ieee; use ieee.std_logic_1164.all; use ieee.numeric_std.all;
 use work.printed_pkg.all;
@@ -40,9 +41,9 @@ end;
 @pytest.mark.parametrize("seed", range(12))
 def test_the_text_does_what_the_design_does_without_a_warning(seed, tmp_path):
     stimuli = random.Random(seed).choices(range(1 << 12), k=60)
-    expected = amaranth_outputs(*random_design(seed), stimuli)
+    expected = amaranth_outputs(*random_design(seed, NOT_FOR_VHDL), stimuli)
     steps = (f'step({one}, x"{shown:040x}");' for one, shown in zip(stimuli, expected, strict=True))
-    (tmp_path / "core.vhd").write_text(entity_text(as_design(*random_design(seed))))
+    (tmp_path / "core.vhd").write_text(entity_text(as_design(*random_design(seed, NOT_FOR_VHDL))))
     (tmp_path / "bench.vhd").write_text(BENCH.replace("STEPS", "\n".join(steps)))
     for standard in ("93", "08"):
         command = ["ghdl", "-c", f"--std={standard}", "core.vhd", "bench.vhd", "-r", "bench"]
