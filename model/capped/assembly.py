@@ -1,0 +1,63 @@
+"""The program of some placed tasks. Every other block is idle."""
+
+from collections.abc import Sequence
+
+from ..compile.layout import Placement, lay_out
+from ..experiment import Experiment
+from ..gf2 import Span, transpose
+from ..program.program import Output, Program
+from ..program.rule import Rule
+from ..program.rules import Lead, Skip
+from .segments import Placed
+from .tasks import Tasks
+
+
+def capped_program(tasks: Tasks, placed: Sequence[Placed]) -> Program:
+    """It answers the listed queries alone, since only their errors were weighed."""
+    experiment, constants = tasks.experiment, tasks.constants
+    rules, flips, passing = dict[int, Rule](), dict[int, Sequence[int]](), []
+    for task, solution in placed:
+        constants ^= solution.constant
+        if solution.rules:
+            rules |= zip(task.blocks, solution.rules, strict=True)
+            flips[task.blocks[-1]] = solution.words
+            passing.append(task.blocks)
+    passing.sort()
+
+    kept, placements = Span(), []
+    for index in range(len(experiment.schedule)):
+        rule = rules.get(index) or _idle(experiment, index)
+        columns = tuple(map(kept.add, flips.get(index, ())))
+        if isinstance(rule, Skip | Lead):
+            columns = columns or (0,)
+        placements.append(Placement(range(index, index + 1), rule, columns, kept.rank))
+    stages, slot_bits = lay_out(experiment, placements, passing)
+
+    masks = zip(
+        transpose(kept.basis, tasks.count), transpose(tasks.guesses, tasks.count), strict=True
+    )
+    outputs = [Output(*own, constants >> at & 1) for at, own in enumerate(masks)]
+    diagnoses, ports = len(experiment.diagnoses), len(experiment.ports)
+    idle = [(index,) for index in range(len(experiment.schedule)) if index not in rules]
+    return Program(
+        experiment,
+        stages,
+        slot_bits,
+        tuple(outputs[:diagnoses]),
+        {
+            query: tuple(outputs[diagnoses + at * ports :][:ports])
+            for at, query in enumerate(experiment.queries)
+        },
+        tuple(sorted([*passing, *idle])),
+        has_own_rules=False,
+        unsure=tuple(outputs[tasks.first_flag :]),
+        is_capped=True,
+    )
+
+
+def _idle(experiment: Experiment, index: int) -> Rule:
+    """A block that may end early takes just one observation."""
+    block = experiment.schedule[index]
+    if block.lead or experiment.loss.observation is not None:
+        return Lead(1, 1)
+    return Skip(block.repeats or 0)

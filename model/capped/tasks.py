@@ -1,0 +1,123 @@
+"""An experiment's parts, each with what it must answer and what its errors cost."""
+
+from collections.abc import Collection, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from ..experiment import Experiment
+from ..gf2 import combine, set_bits
+from ..parts.part import Part, PricedChoice
+from ..parts.questions import Questions
+from ..parts.solver import solved_size
+from .ignoring import without_blocks
+from .readout import bits_of
+
+# An output that is a coin toss whatever is read is still worth keeping where that costs nothing.
+_LEAST_SLOPE = Fraction(1, 1 << 30)
+_QUICKLY_SOLVED = 1 << 21
+
+
+class Task(NamedTuple):
+    """A part that some output needs. Bit i of its word flips the outputs in `columns[i]`."""
+
+    blocks: tuple[int, ...]
+    part: Part
+    choices: tuple[PricedChoice, ...]
+    columns: tuple[int, ...]
+    subject: str
+
+    def outputs(self, word: int) -> int:
+        return combine(self.columns, word)
+
+    @property
+    def reach(self) -> int:
+        """All the outputs that it can flip."""
+        return self.outputs((1 << len(self.columns)) - 1)
+
+    @property
+    def is_interrupted(self) -> bool:
+        return self.blocks[-1] - self.blocks[0] >= len(self.blocks)
+
+    @property
+    def hidden_bits(self) -> int:
+        return len(self.part.prior).bit_length() - 1 + len(self.part.decay)
+
+
+def blind_answer(part: Part, choice: PricedChoice) -> tuple[Fraction, int]:
+    """The loss and the answer that go with the prior alone."""
+    losses, answers = choice.best(np.array([part.prior], object), 1)
+    return losses[0], answers[0]
+
+
+class Tasks:
+    """The tasks, by their last block, if the `ignored` blocks are not used and each of the `tied`
+    lists of blocks is one part.
+
+    Outputs are numbered as in `Questions`. `constants` are those that start as 1, and `guesses`
+    has the outputs that each random bit flips. An output in `prices` is an XOR of its shares in
+    several parts, and the price is that of one more error among them. `is_all_read` says that no
+    output has a share which no block reads.
+    """
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        ignored: Collection[int] = (),
+        tied: Sequence[Sequence[int]] = (),
+    ) -> None:
+        self.experiment, self.ignored, self._is_tied = experiment, ignored, bool(tied)
+        thinned, read = without_blocks(experiment, ignored)
+        place_of = {block: place for place, block in enumerate(read)}
+        questions = Questions(thinned, [[place_of[at] for at in blocks] for blocks in tied])
+        self.first_flag, diagnoses = questions.first_flag, len(experiment.diagnoses)
+        self.count = self.first_flag + (0 if experiment.loss.unsure is None else diagnoses)
+        self.constants, self.is_all_read = questions.constants % (1 << self.count), True
+        self.prices = dict.fromkeys(
+            range(diagnoses * experiment.loss.pass_through_xor), experiment.loss.miss
+        )
+        responses = range(diagnoses, self.first_flag)
+        self.prices |= {at: Fraction(1, len(responses)) for at in responses}
+
+        self.tasks: list[Task] = []
+        unread: dict[int, int] = {}
+        for site, question in questions.by_site.items():
+            if not question.choices:
+                continue
+            columns = tuple(column % (1 << self.count) for column in question.columns)
+            blocks = tuple(read[at] for at in site.blocks)
+            task = Task(blocks, site.part, tuple(question.choices), columns, site.subject)
+            if blocks:
+                self.tasks.append(task)
+            else:
+                self._answer_unread(task)
+                unread |= {
+                    share.row: columns[at]
+                    for share, at in question.bit_of.items()
+                    if experiment.unobserved
+                }
+        self.tasks.sort(key=lambda task: task.blocks[-1])
+        guessed = (name for name, policy in experiment.unobserved.items() if policy == "guess")
+        self.guesses = [unread.get(1 << experiment.unknowns.index(name), 0) for name in guessed]
+
+    def _answer_unread(self, task: Task) -> None:
+        """Its errors hide some of those that the other parts make in the same outputs."""
+        self.is_all_read = False
+        for choice in task.choices:
+            loss, answer = blind_answer(task.part, choice)
+            self.constants ^= task.outputs(answer)
+            for output in self.summed_outputs(task, choice):
+                self.prices[output] *= max(1 - 2 * loss / choice.prices[0], _LEAST_SLOPE)
+
+    def is_worth_solving(self, task: Task) -> bool:
+        """Whether to see if its exact rules fit. Under own odds they are known by now."""
+        if task.part.is_one_bit or any(read.lead for read in task.part.reads):
+            return True
+        if self._is_tied:
+            return False
+        return self.experiment.has_own_odds or solved_size(task.part) <= _QUICKLY_SOLVED
+
+    def summed_outputs(self, task: Task, choice: PricedChoice) -> list[int]:
+        """The outputs of which this choice is a share. There are none if it is a whole answer."""
+        return [at for at in set_bits(task.outputs(bits_of(choice))) if at in self.prices]
