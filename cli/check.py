@@ -54,7 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
 def why_too_large(experiment: Experiment) -> str | None:
     """The compiler's refusal for size, or None. Any other refusal of the compiler is raised."""
     try:
-        (compile_program if experiment.has_own_odds else checked_factors)(experiment)
+        is_plain = not (experiment.has_own_odds or experiment.deadline)
+        (checked_factors if is_plain else compile_program)(experiment)
     except LimitError as error:
         return str(error)
     return None

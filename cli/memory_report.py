@@ -28,7 +28,7 @@ def summary_rows(least: Memory) -> list[tuple[str, str, str]]:
     when = "at one clock value" if least.peak_time is None else f"first at time {least.peak_time:,}"
     bound = "the least for these decisions"
     if not least.is_least:
-        bound = "upper bounds: an accumulator has too many states to minimise"
+        bound = "upper bounds: the states are too many to minimise"
     rows = [
         ("peak states", states_text(least.peak_states), when),
         ("terminal states", states_text(least.terminal_states), f"{least.terminal_bits:,} bits"),

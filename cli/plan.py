@@ -48,6 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="let blocks end early (default: only if the experiment's do)",
     )
+    search.add_argument(
+        "--adaptive",
+        action="store_true",
+        help="plan a deadline, within which the controller picks each probe",
+    )
     search.add_argument("--max-state-bits", type=int, metavar="B", help="of the data register")
     search.add_argument("--max-repeats", type=int, metavar="N", help="of any one block")
     search.add_argument(
@@ -82,11 +87,11 @@ def run(arguments: argparse.Namespace) -> int:
     if path and source and path.exists() and path.samefile(source):
         raise InputError(f"--write {path}: that would lose the file's comments; name another file")
 
-    if arguments.sequential is None:
+    if arguments.sequential is None and not (arguments.adaptive or experiment.deadline):
         arguments.sequential = experiment.length is None
-    keys = ("loss", "tolerate", "sequential", "max_state_bits", "max_repeats", "time_limit")
+    keys = ["loss", "tolerate", "sequential", "adaptive", "max_state_bits", "max_repeats"]
     options: dict[str, Any] = {key: getattr(arguments, key) for key in keys}
-    options |= {"bursts": bursts, "true_noise": true_noise}
+    options |= {"bursts": bursts, "true_noise": true_noise, "time_limit": arguments.time_limit}
     if bursts and arguments.plot_errors:
         raise InputError("--plot-errors varies a price, which cannot go with --bursts; use --plot")
     if arguments.plot and (arguments.miss, arguments.false_alarm) != (None, None):
@@ -110,6 +115,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _own_length(experiment: Experiment) -> int:
     """Under a price on observations it is the mean, rounded up."""
+    if experiment.deadline:
+        return experiment.deadline
     check_uncapped(experiment)
     if experiment.loss.observation is not None:
         return ceil(risk(experiment).observations)
@@ -122,11 +129,11 @@ def _compare(arguments: argparse.Namespace) -> int:
     others: tuple[str, ...] = ("experiment", "target", "max_state_bits", "max_repeats", "write")
     others += ("miss", "false_alarm", "plot_errors", "bursts", "true_noise")
     given = any(getattr(arguments, key) is not None for key in others)
-    if given or arguments.sequential or arguments.tolerate:
+    if given or arguments.sequential or arguments.adaptive or arguments.tolerate:
         raise InputError(
             "--compare lists the paper's experiment at a --budget; drop the file, --target, "
-            "--miss, --false-alarm, --tolerate, --sequential, --max-state-bits, --max-repeats, "
-            "--bursts, --true-noise, --plot-errors and --write"
+            "--miss, --false-alarm, --tolerate, --sequential, --adaptive, --max-state-bits, "
+            "--max-repeats, --bursts, --true-noise, --plot-errors and --write"
         )
 
     def build(n: int, r: int) -> Experiment:

@@ -42,7 +42,8 @@ class PlanReport:
         return {
             "repeats": plan.repeats,
             "leads": plan.leads,
-            "observations": exact_text(mean) if self._sequential else int(mean),
+            "deadline": plan.experiment.deadline,
+            "observations": exact_text(mean) if self._sequential or mean % 1 else int(mean),
             "loss": plan.loss,
             "tolerate": plan.tolerate,
             "risk": exact_text(plan.risk) if plan.exact else None,
@@ -63,15 +64,18 @@ class PlanReport:
 
     def print(self) -> None:
         plan, least = self._plan, self._memory
-        settings = ("cap", "lead") if self._sequential else ("repeats",)
+        deadline = plan.experiment.deadline
+        settings = ("cap", "lead") if self._sequential else ("cap" if deadline else "repeats",)
         headers = ("probes" if plan.depth else "blocks", "context", "port", *settings)
         print_table((row[: len(headers)] for row in _block_rows(plan)), headers)
         unit = " a channel" if least.channels > 1 else ""
         mean = " on average" if plan.experiment.length is None else ""
-        register = f"{least.data_bits:,} ({states_text(least.peak_states)} states at the peak)"
+        peak = "at most " * (not least.is_least) + states_text(least.peak_states)
+        register = f"{least.data_bits:,} ({peak} states at the peak)"
         print()
         print_table(
             [
+                *([("deadline", f"{deadline:,}")] if deadline else []),
                 ("observations", f"{decimal_text(plan.observations)}{unit}{mean}"),
                 *self._risk_rows(),
                 *self._price_rows(),
@@ -111,7 +115,8 @@ class PlanReport:
         bound = self._plan.bound
         if bound is None:
             return "Proved optimal for this model of the noise, within these restrictions:"
-        less = "less risk" if self._bounded == "risk" else "fewer observations"
+        fewer = "a shorter deadline" if self._plan.experiment.deadline else "fewer observations"
+        less = "less risk" if self._bounded == "risk" else fewer
         known = f"No plan has {less} than about {decimal_text(bound)}"
         return (
             f"Not proved optimal {self._doubt}.\n"

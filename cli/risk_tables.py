@@ -51,7 +51,12 @@ def _shown_figures(experiment: Experiment, risks: Risks) -> dict[str, Loss | Non
             figures |= {f"miss[{at}]": miss, f"false_alarm[{at}]": false_alarm}
         if experiment.loss.unsure is not None or ((own := risks.unsure[at]) and own.mean):
             figures[f"unsure[{at}]"] = risks.unsure[at]
-    return figures | ({"expected_loss": risks.expected_loss} if experiment.has_own_odds else {})
+    return figures | ({"expected_loss": risks.expected_loss} if _is_priced(experiment) else {})
+
+
+def _is_priced(experiment: Experiment) -> bool:
+    """Whether the expected loss says more than the other figures do."""
+    return experiment.has_own_odds or bool(experiment.deadline)
 
 
 def loss_rows(experiment: Experiment, risks: Risks) -> list[tuple[str, ...]]:
@@ -79,16 +84,17 @@ def reason_lines(risks: Risks) -> list[str]:
 def verdict_lines(experiment: Experiment, risks: Risks) -> list[str]:
     """How the expected loss compares with the least possible, where that is in question."""
     own, least = risks.expected_loss, risks.least_loss
-    if own is None or least is None or (risks.is_optimal and not experiment.has_own_odds):
+    if own is None or least is None or (risks.is_optimal and not _is_priced(experiment)):
         return []
+    within = "within this deadline" if experiment.deadline else "for this schedule"
     if risks.is_optimal:
-        return ["Optimal: no controller for this schedule has a lower expected loss."]
+        return [f"Optimal: no controller {within} has a lower expected loss."]
     # Both are rounded toward the side on which the sentence stays true.
     floor = Context(6, ROUND_FLOOR).create_decimal(least)
     excess = Context(3, ROUND_CEILING).create_decimal(100 * (own.value / (least or 1) - 1))
     above = f", so this one's is at most {excess:f}% above the best" if least else ""
     return [
-        f"The expected loss is {decimal_text(own.mean, 6)}. No controller for this schedule has "
+        f"The expected loss is {decimal_text(own.mean, 6)}. No controller {within} has "
         f"less than {floor:g}{above}."
     ]
 

@@ -28,7 +28,9 @@ def report_noise(
         headers = ("block", "context", "port", "disagreement", "fitted noise", "declared")
         print_table(_table_rows(experiment, check), headers)
     elif blocks_only:
-        observations = _observations(experiment, len(capture.observations), ends)
+        observations = check.observations or _observations(
+            experiment, len(capture.observations), ends
+        )
         print_json(_json_entries(experiment, check, observations))
     sys.stdout.flush()
     for line in untested_lines(check.untested, experiment):

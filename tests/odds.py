@@ -143,7 +143,7 @@ class Listed:
             if controller.finished(state):
                 yield transcript, state, mass, paid
                 continue
-            index = controller.program.stage_number(state.clock)
+            index = controller.block(state)
             assert controller.probe(state) == probes[index]
             for level in range(self.levels(index)):
                 if after := self.observe(mass, index, level):
@@ -180,6 +180,22 @@ class Listed:
             total = sum(chances.values())
             found["two_runs_differ", at] += total - sum(one**2 for one in chances.values()) / total
         return found
+
+
+def assert_same(risks, listed, experiment):
+    for key in ("expected_loss", "hamming", "vector", "any_diagnosis"):
+        if loss := getattr(risks, key):
+            assert loss.exact == listed[key], key
+    assert risks.observations == listed["observations"]
+    for at in range(len(experiment.diagnoses)):
+        for key in ("diagnosis", "unsure", "two_runs_differ"):
+            if not (experiment.deadline and f"{key}[{at}]" in risks.reasons):
+                assert getattr(risks, key)[at].exact == listed[key, at], key
+        for truth, loss in enumerate((risks.false_alarm[at], risks.miss[at])):
+            chance = listed["truth", at, truth]
+            assert (loss and loss.exact) == (
+                listed["wrong", at, truth] / chance if chance else None
+            )
 
 
 NOISES = [

@@ -25,8 +25,8 @@ class PipelinedBus(PlainBus):
         super().__init__(program, options)
         if program.adapts:
             raise ExperimentError(
-                f"`probe_latency`: {program.adapts}, so no probe can be requested ahead; drop "
-                'lead and the price of an observation, or use `bus="axis"`, which waits'
+                f"`probe_latency`: {program.adapts}, so no probe can be requested ahead; use "
+                'blocks of fixed length, or `bus="axis"`, which waits'
             )
 
     def own_ports(self) -> list[Port]:

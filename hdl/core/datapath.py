@@ -9,6 +9,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from ...model.program.kept_counts import KeptCounts
 from ...model.program.program import Program, Stage
+from ...model.program.rounds import Rounds
 from ...model.program.rule import Rule
 from ...model.program.rules import CappedCount, CarryCount, GroupTable, Lead, Skip
 from .clock import Clock
@@ -28,6 +29,7 @@ from .gates import (
 )
 from .generic_unit import GenericUnit
 from .marks import Topic, describe, field
+from .rounds_unit import RoundsUnit
 from .rule_units import LeadUnit, SkewedFoldUnit
 from .table_unit import TableUnit
 from .units import Held, Strobes, Unit
@@ -51,6 +53,7 @@ _TUNED: dict[type[Rule], type[Unit]] = {
     Lead: LeadUnit,
     GroupTable: TableUnit,
     KeptCounts: CountsUnit,
+    Rounds: RoundsUnit,
 }
 
 
@@ -99,6 +102,7 @@ class Datapath:
         self._kept = self.register[: self._kept_bits]
         self._held = Held(
             head=self._kept[:1],
+            kept=self._kept,
             count=[self.register[self._room - 1 - bit] for bit in range(count_bits)],
             slots=list(self.register[self._room :]),
         )
@@ -189,7 +193,8 @@ class Datapath:
 
     def _shifted(self, opening: Value, closing: Value) -> Value:
         def growth(stage: Stage) -> int:
-            return 0 if adds_at_opening(stage) else stage.kept_after - stage.kept_before
+            is_in_place = adds_at_opening(stage) or isinstance(stage.rule, Rounds)
+            return 0 if is_in_place else stage.kept_after - stage.kept_before
 
         shifts = {1: opening}
         for amount in sorted(set(map(growth, self._stages)) - {0}):

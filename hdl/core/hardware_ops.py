@@ -16,6 +16,9 @@ class HardwareOps(Ops[Value]):
     def _term(self, value: Value) -> Value:
         return wire(self._m, "", value)
 
+    def named(self, name: str, word: Value) -> Value:
+        return wire(self._m, name, word[:])
+
     def number(self, value: int) -> Value:
         return Const(int(value))
 

@@ -1,14 +1,14 @@
 """A core's outputs: the probe from the clock, and the results from the kept bits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count, islice
 
 from amaranth import Cat, Const, Module, Value
 
 from ...model.gf2 import set_bits
-from ...model.program.controller import context_number
+from ...model.program.controller import Probe, context_number
 from ...model.program.program import Output, Program
-from .clock import Clock
+from .clock import MAX_CASE_ROWS, Clock
 from .component import PlainPorts
 from .gates import LOW, any_of, choose_bits, kept_wire, many_bits, minor_wire, parity
 from .lookup import decide, lookup
@@ -25,7 +25,10 @@ def drive_probe(
 ) -> None:
     """`choice` picks among the probes of a stage that has several."""
     shown: list[Value] = []
-    for place in range(max(len(stage.probes) for stage in program.stages)):
+    places = max(len(stage.probes) for stage in program.stages)
+    if places > 1 and len(program.stages) == 1:
+        shown, places = _chosen_probe(m, ports, program.stages[0].probes, choice), 0
+    for place in range(places):
         probes = [next(iter(stage.probes[place:]), None) for stage in program.stages]
         contexts = [probe and context_number(probe.context) for probe in probes]
         numbers = [probe and probe.port for probe in probes]
@@ -36,6 +39,16 @@ def drive_probe(
     m.d.comb += ports.probe_context.eq(Cat(shown[:context_bits]))
     m.d.comb += ports.probe_port.eq(Cat(shown[context_bits:]))
     describe(clock.topic, ports.probe_context, ports.probe_port)
+
+
+def _chosen_probe(
+    m: Module, ports: PlainPorts, probes: Sequence[Probe], choice: Value
+) -> list[Value]:
+    """With one stage, the probe is a table of the choice alone."""
+    context_bits = len(ports.probe_context)
+    words = [context_number(one.context) | one.port << context_bits for one in probes]
+    width, as_case = context_bits + len(ports.probe_port), len(words) <= MAX_CASE_ROWS
+    return lookup(m, "probe", list(choice), dict(enumerate(words)), width, as_case=as_case)
 
 
 def drive_results(m: Module, ports: PlainPorts, program: Program, data: Value) -> None:

@@ -30,6 +30,7 @@ class Held:
     """The parts of the data register that units read. `head` is the newest kept bit."""
 
     head: Value
+    kept: Value
     count: list[Value]
     slots: list[Value]
 

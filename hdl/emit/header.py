@@ -46,15 +46,17 @@ def brief(experiment: Experiment, parity: Reading) -> str:
 
 
 def schedule_rows(program: Program) -> list[tuple[str, ...]]:
-    rows: list[tuple[str, ...]] = []
-    experiment = program.experiment
+    experiment, lengths = program.experiment, {}
     for stage in program.stages:
-        for index in stage.blocks:
-            block, length = experiment.schedule[index], stage.rule.length_in_words()
-            port = f"{experiment.port_number(block.port)} ({block.port})"
-            reads = brief(experiment, experiment.reading(block.context, block.port))
-            length = length if index == stage.blocks[0] else f"with block {stage.blocks[0]}"
-            rows.append((str(index), block.context or "-", port, length, str(block.noise), reads))
+        first, *others = sorted(stage.blocks)
+        lengths[first] = stage.rule.length_in_words()
+        lengths |= dict.fromkeys(others, f"with block {first}")
+    rows: list[tuple[str, ...]] = []
+    for index, block in enumerate(experiment.schedule):
+        port = f"{experiment.port_number(block.port)} ({block.port})"
+        reads = brief(experiment, experiment.reading(block.context, block.port))
+        length = lengths.get(index, "none")
+        rows.append((str(index), block.context or "-", port, length, str(block.noise), reads))
     return rows
 
 

@@ -100,7 +100,7 @@ def _completed(program: Program, codes: list[int]) -> str:
     states = [controller.initial] * program.channels
     for turn, code in enumerate(codes):
         state = states[turn % program.channels]
-        block = program.stages[program.stage_number(state.clock)].blocks[0]
+        block = controller.block(state)
         taken.append(min(code, program.experiment.schedule[block].noise.levels - 1))
         states[turn % program.channels] = controller.step(state, code)
     if program.shape.length is None:

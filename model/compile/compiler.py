@@ -32,9 +32,13 @@ def compile_program(experiment: Experiment, rules: Mapping[range, Rule] | None =
     among those blocks, and its decision i is its guess of what the i-th of them reads. Their
     `repeats` and `lead` are ignored.
     """
+    if rules and (experiment.has_own_odds or experiment.deadline):
+        raise InputError("rules: they need an experiment without its own odds, [loss] or deadline")
+    if experiment.deadline:
+        from ..adaptive.choice import compile_adaptive  # Late: most experiments never need it.
+
+        return compile_adaptive(experiment)
     if experiment.has_own_odds:
-        if rules:
-            raise InputError("rules: they need an experiment without its own odds or [loss]")
         from ..parts.assembly import compile_parts  # Late: most experiments never need it.
 
         return compile_parts(experiment)

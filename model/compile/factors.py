@@ -88,6 +88,10 @@ class Factors:
                 "this needs fair unknowns that do not decay, probes that read XORs in one bit, "
                 "and no [loss]"
             )
+        if experiment.deadline:
+            raise ExperimentError(
+                "this needs a fixed schedule; give repeats, and drop the deadline"
+            )
         targets = checked_targets(experiment)
         self.experiment = experiment
         self._span = Span()

@@ -14,7 +14,7 @@ from ..program.rule import Rule
 class Placement(NamedTuple):
     """A stage before it has its place in the clock and in the data register."""
 
-    blocks: range
+    blocks: Sequence[int]
     rule: Rule
     columns: tuple[int, ...]
     kept_after: int
@@ -24,7 +24,7 @@ def lay_out(
     experiment: Experiment, placements: Sequence[Placement], groups: Sequence[Sequence[int]]
 ) -> tuple[tuple[Stage, ...], int]:
     """The stages, and the bits that the slots take. The blocks of a group pass a state on."""
-    widths = {one.blocks.start: bits_for(one.rule.states) for one in placements}
+    widths = {one.blocks[0]: bits_for(one.rule.states) for one in placements}
     for group in groups:  # A group's state stays in one place from block to block.
         widths |= dict.fromkeys(group, max(widths[index] for index in group))
     counted = {one.blocks[0] for one in placements if isinstance(one.rule, KeptCounts)}
@@ -43,9 +43,9 @@ def lay_out(
                 columns,
                 kept_before,
                 kept_after,
-                count_offset=slots.get(blocks.start, slot_bits + kept_before),
-                count_bits=widths[blocks.start],
-                in_slot=blocks.start in slots,
+                count_offset=slots.get(blocks[0], slot_bits + kept_before),
+                count_bits=widths[blocks[0]],
+                in_slot=blocks[0] in slots,
             )
         )
         start, kept_before = start + rule.span, kept_after

@@ -9,17 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..compile.compiler import compile_program
 from ..experiment import Experiment
 from ..experiment.noise import Flips, Noise
 from ..experiment.schedule import Block
-from ..gf2 import Bits
+from ..gf2 import Bits, Span
+from ..program.replay import counts_by_block
 from ..progress import progress
 from .count_test import evidence, log_ratios
 from .findings import Finding
 from .odds_tests import check_odds, plain_blocks
 from .order_tests import ORDER_TESTS, Departure, OrderTest, Shuffles
 from .reads import BlockReads, cut_blocks, tally_of
-from .tally import Tally
+from .tally import UNKNOWN, Tally
 
 FALSE_ALARM = Fraction(1, 1000)
 
@@ -34,12 +36,13 @@ class NoiseCheck(NamedTuple):
     """If the model is as declared, there are findings with a chance of at most `FALSE_ALARM`.
 
     A block has a tally if it flips a lasting value. `untested` names the tests that do not apply
-    to a block, or "all", each with the cause.
+    to a block, or "all", each with the cause. Under a deadline, `observations` has each block's.
     """
 
     tallies: list[Tally | None]
     findings: list[Finding]
     untested: list[Finding]
+    observations: list[int] | None = None
 
 
 def check_noise(
@@ -49,7 +52,31 @@ def check_noise(
 
     Where blocks end early, give `replay`'s `ends`.
     """
+    if experiment.deadline:
+        return _check_chosen_reads(experiment, observations)
     return check_blocks(experiment, cut_blocks(experiment, observations, ends))
+
+
+def _check_chosen_reads(experiment: Experiment, observations: Bits) -> NoiseCheck:
+    """Under a deadline only the counts are tested, and only where the choice of probes cannot
+    favour a value: under even odds and symmetric noise, in blocks that no other block checks."""
+    schedule, counts = (
+        experiment.schedule,
+        counts_by_block(compile_program(experiment), observations),
+    )
+    totals = counts.sum(axis=(1, 2)).tolist()
+    read = [index for index, total in enumerate(totals) if total]
+    is_even = not experiment.has_own_odds and all(schedule[at].noise.symmetric for at in read)
+    rows = (experiment.reading(schedule[at].context, schedule[at].port).row for at in read)
+    plain = set(read) if is_even and Span(rows).rank == len(read) else set()
+    blocks = (
+        BlockReads(observations.T[:0], ones, zeros, np.full(len(ones), UNKNOWN), 1)
+        for zeros, ones in (own.astype(np.int64) for own in counts)
+    )
+    tallies, findings, *_ = _check_plain(schedule, blocks, plain, 0)
+    cause = "under a deadline the observations choose the probes"
+    untested = [Finding("order" if at in plain else "all", at, cause) for at in read]
+    return NoiseCheck(tallies, findings, untested, totals)
 
 
 def check_blocks(experiment: Experiment, blocks: Iterable[BlockReads]) -> NoiseCheck:
@@ -57,7 +84,7 @@ def check_blocks(experiment: Experiment, blocks: Iterable[BlockReads]) -> NoiseC
         return _check_plain(experiment.schedule, blocks, range(len(experiment.schedule)), 0)
     # The tests of plain blocks keep half of the chance, and two tests a block share the rest.
     reads = list(blocks)
-    tallies, findings, _ = _check_plain(
+    tallies, findings, *_ = _check_plain(
         experiment.schedule, reads, plain_blocks(experiment), log(2)
     )
     failed, untested = check_odds(experiment, reads, log(4 * len(reads) / FALSE_ALARM))

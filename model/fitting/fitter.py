@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..capture import Capture, Samples
-from ..errors import InputError
+from ..errors import ExperimentError, InputError
 from ..experiment import Experiment
 from ..experiment.noise import Noise
 from ..experiment.noise.levels import cuts_of
@@ -37,6 +37,11 @@ def fit(
     With `levels`, a matrix of integers holds so many levels, and `Samples` or a matrix of floats
     are cut into so many.
     """
+    if experiment and experiment.deadline:
+        raise ExperimentError(
+            "deadline: a fit changes which probes the controller would choose; fit a capture of a "
+            "fixed schedule, and add the deadline afterwards"
+        )
     recording = recording_of(capture, experiment, truth, rows, levels)
     tried = []
     for models in Chooser(recording).candidates():

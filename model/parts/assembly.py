@@ -1,5 +1,8 @@
 """From an experiment with its own odds to a program: each part's rules, laid out together."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from ..compile.layout import Placement, lay_out
 from ..errors import ExperimentError, LimitError
 from ..experiment import Experiment
@@ -18,11 +21,7 @@ from .questions import Question, Questions
 
 def compile_parts(experiment: Experiment) -> Program:
     """The program of least expected loss, or one within the tolerance of that."""
-    for name in experiment.unobserved:
-        raise ExperimentError(
-            f"unobserved.{name}: with a prior, decay, levels, formulas or [loss], an unknown that "
-            f"no block shows is answered by its prior; list {name} under [prior] instead"
-        )
+    refuse_unobserved(experiment)
     questions = Questions(experiment)
     rules: dict[int, Rule] = {}
     flips: dict[int, list[int]] = {}
@@ -47,13 +46,35 @@ def compile_parts(experiment: Experiment) -> Program:
         elif isinstance(rule, Lead):
             columns = columns or (0,)
         placements.append(Placement(range(index, index + 1), rule, columns, kept.rank))
-    stages, slot_bits = lay_out(experiment, placements, passing)
+    program = assembled(questions, placements, kept.basis, constants, passing)
+    return replace(program, shortfalls=tuple(shortfalls))
 
-    masks = transpose(kept.basis, questions.count)
+
+def refuse_unobserved(experiment: Experiment) -> None:
+    for name in experiment.unobserved:
+        raise ExperimentError(
+            f"unobserved.{name}: with a prior, decay, levels, formulas, [loss] or a deadline, an "
+            f"unknown that no block shows is answered by its prior; list {name} under [prior] "
+            "instead"
+        )
+
+
+def assembled(
+    questions: Questions,
+    placements: Sequence[Placement],
+    flips: Sequence[int],
+    constants: int,
+    passing: Sequence[tuple[int, ...]] = (),
+) -> Program:
+    """Kept bit i flips the outputs `flips[i]`. The blocks of each of `passing` pass a state on."""
+    experiment = questions.experiment
+    stages, slot_bits = lay_out(experiment, placements, passing)
+    masks = transpose(flips, questions.count)
     outputs = [Output(mask, 0, constants >> at & 1) for at, mask in enumerate(masks)]
     diagnoses, ports, places = len(experiment.diagnoses), len(experiment.ports), questions.places
     flags = outputs[questions.first_flag :][: 0 if experiment.loss.unsure is None else diagnoses]
-    groups = {index: (index,) for index in rules} | {at: own for own in passing for at in own}
+    together = [*(tuple(stage.blocks) for stage in stages), *passing]
+    groups = {at: own for own in together for at in own}
     return Program(
         experiment,
         stages,
@@ -67,7 +88,6 @@ def compile_parts(experiment: Experiment) -> Program:
         tuple(sorted(set(groups.values()))),
         has_own_rules=False,
         unsure=tuple(flags),
-        shortfalls=tuple(shortfalls),
     )
 
 

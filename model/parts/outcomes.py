@@ -162,17 +162,17 @@ def _distinct_levels(rule: Rule, likelihoods: Mass) -> tuple[Integers, Mass]:
     """The levels that the rule tells apart, and the likelihoods of each with all that are alike."""
     levels = np.minimum(np.arange(len(likelihoods)), rule.levels - 1)
     kinds = rule.weights[levels] if isinstance(rule, Accumulator) else levels
-    firsts, sums = _summed(kinds[:, None], likelihoods)
+    firsts, sums = summed_rows(kinds[:, None], likelihoods)
     return levels[firsts], sums
 
 
 def _merged(data: Integers, mass: Mass) -> tuple[Integers, Mass]:
     """One row for each distinct row of data."""
-    firsts, sums = _summed(data, mass)
+    firsts, sums = summed_rows(data, mass)
     return data[firsts], sums
 
 
-def _summed(keys: Integers, mass: Mass) -> tuple[Integers, Mass]:
+def summed_rows(keys: Integers, mass: Mass) -> tuple[Integers, Mass]:
     """For each distinct row of keys: where it first stands, and the mass of all rows like it."""
     numbers, firsts = number_rows(*keys.T)
     order = np.argsort(numbers, kind="stable")

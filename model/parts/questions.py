@@ -1,6 +1,7 @@
 """What each part is asked: the experiment's targets and prices as choices, and as outputs."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from ..experiment import Experiment
@@ -31,11 +32,12 @@ class Questions:
     unsure, then the responses at the contexts that can be answered without being listed.
 
     `places` gives the first output of each context, and `constants` the outputs that start as 1.
+    Each of `tied` lists blocks that must lie in one part.
     """
 
-    def __init__(self, experiment: Experiment) -> None:
-        self._experiment = experiment
-        self.factoring = Factoring(experiment, to_decide=True)
+    def __init__(self, experiment: Experiment, tied: Iterable[Sequence[int]] = ()) -> None:
+        self.experiment = experiment
+        self.factoring = Factoring(experiment, to_decide=True, tied=tied)
         diagnoses, ports = len(experiment.diagnoses), len(experiment.ports)
         self.places = {key: diagnoses + at * ports for at, key in enumerate(experiment.queries)}
         self.first_flag = diagnoses + len(experiment.queries) * ports
@@ -47,7 +49,7 @@ class Questions:
                 self._add_if_answered(context)
 
     def _ask(self, site: Site) -> Question:
-        experiment, loss, question = self._experiment, self._experiment.loss, Question()
+        experiment, loss, question = self.experiment, self.experiment.loss, Question()
         responses = len(experiment.queries) * len(experiment.ports)
         prices: dict[Reading, Fraction] = defaultdict(Fraction)
         outputs: dict[Reading, int] = defaultdict(int)
@@ -72,7 +74,7 @@ class Questions:
         self, site: Site, question: Question, word: list[tuple[Reading, list[int]]]
     ) -> PricedChoice:
         """One answer for these diagnoses. Each may be listed at several places."""
-        loss, truths, every = self._experiment.loss, [0] * len(site.part.prior), 0
+        loss, truths, every = self.experiment.loss, [0] * len(site.part.prior), 0
         for diagnosis, places in word:
             outputs = sum(1 << place for place in places)
             bit, every = question.new_bit(outputs), every | outputs
@@ -87,7 +89,7 @@ class Questions:
 
     def _add_if_answered(self, context: str) -> None:
         """A context comes free if each of its ports is a sum of what is decided anyway."""
-        splits = list(map(self.factoring.split, self._experiment.system[context]))
+        splits = list(map(self.factoring.split, self.experiment.system[context]))
         for split in splits:
             if not split or any(one not in self.by_site[at].bit_of for at, one in split[0].items()):
                 return

@@ -60,8 +60,8 @@ def check_uncapped(experiment: Experiment) -> None:
         )
     if experiment.deadline:
         raise ExperimentError(
-            "deadline: the controller then chooses its own repeats, so there are none to plan; "
-            "drop the key, or plan the deadline itself with `adaptive`"
+            "deadline: the controller then chooses its own repeats, so only the deadline itself "
+            "can be planned; drop the key for this"
         )
 
 

@@ -19,6 +19,7 @@ from .group_planner import GroupPlanner
 from .result import Plan, PricedRates
 
 if TYPE_CHECKING:
+    from .adaptive import DeadlinePlanner
     from .odds.part_planner import PartPlanner
 
 TIME_LIMIT = 10.0
@@ -35,6 +36,7 @@ def plan(
     loss: str | None = None,
     tolerate: int = 0,
     sequential: bool | None = None,
+    adaptive: bool = False,
     max_state_bits: int | None = None,
     max_repeats: int | None = None,
     bursts: Bursts | None = None,
@@ -58,6 +60,9 @@ def plan(
 
     Under `bursts`, with `true_noise` between them as in `risk`, the probes take turns where that
     pays. Without a budget or a target, each probe then keeps its number of observations.
+
+    If `adaptive`, or if the experiment has a deadline, the plan chooses a deadline in place of the
+    repeats.
     """
     has_rates = miss is not None or false_alarm is not None
     goals = [budget is not None, target is not None, has_rates].count(True)
@@ -66,8 +71,16 @@ def plan(
             "give either a `budget` of observations or a `target` risk, or else `miss` and "
             "`false_alarm`"
         )
-    freedom = Freedom.checked(experiment, sequential, max_state_bits, max_repeats)
     _check_time(time_limit)
+    if adaptive or experiment.deadline:
+        _refuse_with_a_deadline(sequential=sequential, max_state_bits=max_state_bits)
+        _refuse_with_a_deadline(tolerate=tolerate or None, bursts=bursts, true_noise=true_noise)
+        _refuse_with_a_deadline(miss=miss, false_alarm=false_alarm)
+        deadlines = _deadline_planner(experiment, loss, max_repeats)
+        if budget is None:
+            return deadlines.reaching(target, time_limit)
+        return deadlines.within(budget)
+    freedom = Freedom.checked(experiment, sequential, max_state_bits, max_repeats)
     if has_rates:
         from .odds.rate_planner import plan_rates  # Late: most plans never need it.
 
@@ -97,6 +110,7 @@ def risk_curve(
     loss: str | None = None,
     tolerate: int = 0,
     sequential: bool | None = None,
+    adaptive: bool = False,
     max_state_bits: int | None = None,
     max_repeats: int | None = None,
     bursts: Bursts | None = None,
@@ -104,8 +118,12 @@ def risk_curve(
     time_limit: float = TIME_LIMIT,
 ) -> list[Plan]:
     """The plan for each budget. They share the time equally."""
-    freedom = Freedom.checked(experiment, sequential, max_state_bits, max_repeats)
     _check_time(time_limit)
+    if adaptive or experiment.deadline:
+        _refuse_with_a_deadline(sequential=sequential, max_state_bits=max_state_bits)
+        _refuse_with_a_deadline(tolerate=tolerate or None, bursts=bursts, true_noise=true_noise)
+        return _deadline_planner(experiment, loss, max_repeats).curve(budgets, time_limit)
+    freedom = Freedom.checked(experiment, sequential, max_state_bits, max_repeats)
     planner = _planner_for(experiment, loss, tolerate, freedom, bursts, true_noise)
     aims = [WithinBudget(planner.goal, budget) for budget in budgets]
     return [planner.best(aim, time_limit / len(aims)) for aim in progress(aims, "budgets")]
@@ -127,6 +145,20 @@ def rate_curve(experiment: Experiment, time_limit: float = TIME_LIMIT) -> list[P
 def _check_time(seconds: float) -> None:
     if not seconds >= 0:
         raise InputError(f"`time_limit`: {seconds} is no time; give 0 seconds or more")
+
+
+def _refuse_with_a_deadline(**arguments: object) -> None:
+    for name, value in arguments.items():
+        if value is not None and value is not False:
+            raise InputError(f"`{name}` needs a fixed schedule, so it cannot go with a deadline")
+
+
+def _deadline_planner(
+    experiment: Experiment, loss: str | None, max_repeats: int | None
+) -> "DeadlinePlanner":
+    from .adaptive import DeadlinePlanner  # Late: most plans never need it.
+
+    return DeadlinePlanner(experiment, loss, max_repeats)
 
 
 def _planner_for(

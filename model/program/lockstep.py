@@ -8,6 +8,7 @@ from ..arrays import Integers
 from ..gf2 import Bits, set_bits
 from .ops import ARRAYS
 from .program import Program, Stage
+from .rounds import Rounds
 from .rule import Rule
 from .rules import CappedCount, CarryCount, GroupTable, Skip
 
@@ -36,7 +37,9 @@ def run_stages(program: Program, source: Observations) -> tuple[Bits, Integers]:
     decisions: Bits | Integers
     for stage in program.stages:
         rule, place = stage.rule, (stage.count_offset, stage.count_bits)
-        if isinstance(rule, CappedCount | CarryCount | Skip) and len(stage.probes) == 1:
+        if isinstance(rule, Rounds):
+            kept[:], decisions = _in_rounds(stage, rule, source), at_zero
+        elif isinstance(rule, CappedCount | CarryCount | Skip) and len(stage.probes) == 1:
             decisions = _by_counting(rule, source.whole_block(stage.blocks[0], rule.span))
         elif rule.ends_early or len(stage.probes) > 1:
             passed_on[place], decisions = _step_by_step(
@@ -72,6 +75,25 @@ def _column_by_column(rule: Rule, states: Integers, block: Bits) -> tuple[Intege
     return states, decisions
 
 
+def _in_rounds(stage: Stage, rule: Rounds, source: Observations) -> Bits:
+    """A row for each held decision, of which there may be more than fit in a word."""
+    held, blocks = np.zeros((rule.blocks, source.runs), np.uint8), np.array(stage.blocks)
+    rows, places = np.arange(source.runs), np.zeros(source.runs, np.int64)
+    for seen in range(rule.span):
+        if (able := source.have_more(rows, stage, seen)) is not True:
+            rows, places = rows[able], places[able]
+        if not len(rows):
+            break
+        pointers, is_last = rule.pointer(ARRAYS, places), ARRAYS.number(seen == rule.span - 1)
+        levels = np.minimum(source.next_each(rows, blocks[pointers]), rule.levels - 1)
+        upcoming = held[rule.upcoming(ARRAYS, places), rows]
+        places, flips, ends = rule.advance(ARRAYS, places, is_last, upcoming, levels)
+        held[pointers, rows] ^= flips
+        if ends.ndim:
+            rows, places = rows[~ends], places[~ends]
+    return held
+
+
 def _step_by_step(
     stage: Stage, states: Integers, source: Observations
 ) -> tuple[Integers, Integers]:
@@ -87,7 +109,7 @@ def _step_by_step(
         if (able := source.have_more(rows, stage, taken)) is not True:
             rows, states = rows[able], states[able]
         chosen = rule.probe(ARRAYS, states, ARRAYS.number(seen))
-        observations = source.next_each(rows, chosen.astype(np.int64) + stage.blocks.start)
+        observations = source.next_each(rows, np.array(stage.blocks)[chosen.astype(np.int64)])
         levels = np.minimum(observations, rule.levels - 1).astype(np.int64)
         step = rule.step_many(states, seen, levels)
         flipping, going = np.flatnonzero(step.fold), np.flatnonzero(step.ends == 0)

@@ -59,6 +59,10 @@ class Ops(ABC, Generic[W]):
     def lookup(self, table: Lookup, *indices: W) -> W:
         """An entry of a table. The indices must lie within it wherever a run can get."""
 
+    def named(self, name: str, word: W) -> W:
+        """The word itself. A back end that prints its words may call it by this name."""
+        return word
+
     def negate(self, condition: W) -> W:
         return self.xor(condition, 1)
 

@@ -6,7 +6,7 @@ state.
 """
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, NamedTuple
@@ -24,12 +24,14 @@ from .rule import Rule
 class Stage:
     """A stretch of the run under one rule: mostly one block, with one probe.
 
+    Under a deadline the stages take the blocks in any order, and leave some out.
+
     It takes the clock values from `start`. The rule's decision i flips the kept bits in
     `columns[i]`, of which there are `kept_before` at first and `kept_after` at the end. The rule's
     state is `count_bits` bits of the data register from `count_offset`.
     """
 
-    blocks: range
+    blocks: Sequence[int]
     probes: tuple[Probe, ...]
     start: int
     rule: Rule
@@ -113,6 +115,8 @@ class Program:
     @cached_property
     def adapts(self) -> str | None:
         """Why the observations can change the order of the probes. None if they cannot."""
+        if self.experiment.deadline:
+            return "under a deadline the observations choose each next probe"
         for stage in self.stages:
             if stage.rule.ends_early:
                 return f"schedule[{stage.blocks[0]}] ends when its observations say so"

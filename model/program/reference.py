@@ -42,12 +42,21 @@ class ReferenceController:
         seen = state.clock - stage.start
         return Fields(number, seen, count, mirrored(kept, stage.kept_before), slots)
 
-    def probe(self, state: State) -> Probe:
+    def _choice(self, state: State) -> tuple[Stage, int]:
         stage = self._stage_at(state.clock)
         if len(stage.probes) == 1:
-            return stage.probes[0]
+            return stage, 0
         count = INTEGERS.bits(state.data, stage.count_offset, stage.count_bits)
-        return stage.probes[stage.rule.probe(INTEGERS, count, state.clock - stage.start)]
+        return stage, stage.rule.probe(INTEGERS, count, state.clock - stage.start)
+
+    def probe(self, state: State) -> Probe:
+        stage, choice = self._choice(state)
+        return stage.probes[choice]
+
+    def block(self, state: State) -> int:
+        """The block of the schedule that the next observation belongs to."""
+        stage, choice = self._choice(state)
+        return stage.blocks[choice]
 
     def finished(self, state: State) -> bool:
         return state.clock == self.program.last_clock
@@ -65,6 +74,9 @@ class ReferenceController:
 
     def step_many(self, clock: int, data: DataArray, observation: int) -> DataArray:
         stage = self._stage_at(clock)
+        if stage.count_bits > 62:  # Too wide for the arrays that rules run on.
+            steps = (self.step(State(clock, one), observation) for one in data.tolist())
+            return np.array([step.data for step in steps], object)
         dtype = object if self.program.data_bits > 62 else np.int64
         data = data.astype(dtype, copy=False)
         counts = (data >> stage.count_offset & (1 << stage.count_bits) - 1).astype(np.int64)

@@ -84,6 +84,13 @@ def replay(
     return Replay(*read_planes(program, kept, random.T, query), ends)
 
 
+def counts_by_block(program: Program, observations: Bits) -> Integers:
+    """For whole runs: by block, the observations of each run that are 0, and those that are not."""
+    source = _Counted(program, observations)
+    run_stages(program, source)
+    return source.counts
+
+
 def _matrix(values: ArrayLike, field: str, levels: int) -> Bits:
     matrix = np.asarray(values)
     is_bytes = matrix.dtype == np.uint8  # As from a capture: then one quick pass does.
@@ -102,13 +109,17 @@ class _Recorded:
         self.runs, self._width = observations.shape
         self.taken = np.zeros(1, np.int64)  # One for all runs, until they part.
         self._furthest = 0
+        self._levels = np.array([block.noise.levels for block in program.experiment.schedule])
+        self._fewest_levels = self._levels.min()
 
-    def _checked(self, block: int, rows: Integers | range, observations: Bits) -> Bits:
+    def _checked(self, blocks: Integers | int, rows: Integers | range, observations: Bits) -> Bits:
         """A block may have fewer levels than others have."""
-        levels = self._program.experiment.schedule[block].noise.levels
-        if levels < self._program.shape.levels:
-            for place, *_ in np.argwhere(observations >= levels)[:1].tolist():
-                reason = f"has a level past {levels - 1}, the highest of schedule[{block}]"
+        if self._fewest_levels < self._program.shape.levels:
+            for place, *_ in np.argwhere(observations >= self._levels[blocks])[:1].tolist():
+                block = np.broadcast_to(blocks, len(rows))[place]
+                reason = (
+                    f"has a level past {self._levels[block] - 1}, the highest of schedule[{block}]"
+                )
                 raise WrongTranscript(self._first_row + int(rows[place]), reason)
         return observations
 
@@ -136,4 +147,22 @@ class _Recorded:
         places = self.taken[rows]
         self.taken[rows] = places + 1
         self._furthest = max(self._furthest, int(places.max(initial=0)) + 1)
-        return self._checked(int(blocks.min()), rows, self._matrix[rows, places])
+        return self._checked(blocks, rows, self._matrix[rows, places])
+
+
+class _Counted(_Recorded):
+    def __init__(self, program: Program, observations: Bits) -> None:
+        super().__init__(program, observations, 0)
+        shape = len(program.experiment.schedule), 2, self.runs
+        self.counts = np.zeros(shape, np.min_scalar_type(self._width))
+
+    def whole_block(self, block: int, length: int) -> Bits:
+        observations = super().whole_block(block, length)
+        ones = np.count_nonzero(observations, axis=1)
+        self.counts[block] = length - ones, ones
+        return observations
+
+    def next_each(self, rows: Integers, blocks: Integers) -> Bits:
+        observations = super().next_each(rows, blocks)
+        self.counts[blocks, np.minimum(observations, 1), rows] += 1
+        return observations

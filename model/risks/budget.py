@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from .. import fields
 from ..compile.checked_factors import checked_factors, with_lengths
-from ..errors import LimitError
+from ..errors import InputError, LimitError
 from ..experiment import Experiment
 from ..experiment.losses import loss_events
 from ..experiment.noise import Flips
@@ -51,6 +51,8 @@ def error_budget(
 
     For an experiment with its own odds the default is `expected_loss`.
     """
+    if experiment.deadline:
+        raise InputError("under a deadline no block has repeats of its own, so it has no budget")
     if experiment.has_own_odds or loss == "expected_loss":
         from ..planning.odds.part_budget import part_budget  # Late: planning imports this package.
 

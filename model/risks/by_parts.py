@@ -20,7 +20,7 @@ from ..parts.block_outcomes import by_formula
 from ..parts.factoring import Factoring, Site
 from ..parts.outcomes import Outcomes, outcomes
 from ..parts.part import Part
-from ..program.program import Program
+from ..program.program import Program, Stage
 from ..program.rule import Rule
 from ..progress import progress
 
@@ -30,13 +30,17 @@ TRUTH, SHOWN, UNSURE = 1, 2, 4
 
 
 class Source(NamedTuple):
-    """A part. Bit j of `truths[case]`, `shown[word]` or `unsure[word]` is its share of target j."""
+    """A part. Bit j of `truths[case]`, `shown[word]` or `unsure[word]` is its share of target j.
 
-    prior: NDArray[Any]
-    outcomes: Outcomes
+    `chances[case, word]` includes the `prior`. Two runs on one system also need the `outcomes`.
+    """
+
+    chances: NDArray[Any]
     truths: list[int]
     shown: list[int]
     unsure: list[int]
+    prior: NDArray[Any] | None = None
+    outcomes: Outcomes | None = None
 
     @property
     def targets(self) -> int:
@@ -48,9 +52,7 @@ class Source(NamedTuple):
 
     def joint(self) -> Iterator[tuple[int, int, int, Any]]:
         """Each truth, answer and set of flags, with its chance."""
-        for truth, row in zip(
-            self.truths, self.outcomes.by_case() * self.prior[:, None], strict=True
-        ):
+        for truth, row in zip(self.truths, self.chances, strict=True):
             yield from ((truth, *own) for own in zip(self.shown, self.unsure, row, strict=True))
 
 
@@ -61,7 +63,7 @@ class PartSources:
     """
 
     def __init__(self, experiment: Experiment, program: Program) -> None:
-        if any(len(stage.probes) > 1 for stage in program.stages):
+        if program.has_own_rules and any(len(stage.probes) > 1 for stage in program.stages):
             raise LimitError("a rule that chooses among probes can only be pushed")
         self.experiment, self._program = experiment, program
         responses = (one for query in experiment.queries for one in program.responses[query])
@@ -73,12 +75,15 @@ class PartSources:
             sum(one.constant << at for at, one in enumerate(outputs))
         )
 
-        factoring = Factoring(experiment, to_decide=False, tied=program.groups)
-        self.truth, self.observations = factoring.constants, dict[int, Any]()
+        self._stages = {block: stage for stage in program.stages for block in stage.blocks}
+        self._observations: dict[int, Any] = {}
+        factoring = self._factoring()
+        self.truth = factoring.constants
         self.sources = [self._source(site) for site in progress(factoring.sites, "parts")]
         for guess in transpose([one.random for one in outputs], program.shape.guesses):
             coin = Outcomes([0, 1], np.full((1, 1, 2), mpq(1, 2)), np.array([mpq(1)]), [])
-            self.sources.append(Source(np.array([mpq(1)]), coin, [0], [0, guess], [0, 0]))
+            self.sources.append(Source(coin.by_case(), [0], [0, guess], [0, 0], coin.shares, coin))
+        self._laws: dict[int, dict[int, Any]] = {}
         self._by_target: dict[int, list[Source]] = defaultdict(list)
         for source in self.sources:
             for target in set_bits(source.targets):
@@ -87,35 +92,58 @@ class PartSources:
     def _apart(self, outputs: int) -> tuple[int, int]:
         return outputs % (1 << self._targets), outputs >> self._targets
 
+    def _factoring(self) -> Factoring:
+        return Factoring(self.experiment, to_decide=False, tied=self._program.groups)
+
     def _source(self, site: Site) -> Source:
-        stages, words = [self._program.stages[index] for index in site.blocks], Span()
+        stages = list({id(self._stages[at]): self._stages[at] for at in site.blocks}.values())
+        words = Span()
         columns = tuple(tuple(map(words.add, stage.columns)) for stage in stages)
         if not site.shares and not words.rank and not any(one.rule.ends_early for one in stages):
-            self.observations |= {one.blocks[0]: mpq(one.rule.span) for one in stages}
-            nothing = Outcomes([0], np.full((1, 1, 1), mpq(1)), np.array([mpq(1)]), [])
-            return Source(np.array([mpq(1)]), nothing, [0], [0], [0])
-        places = [stage.count_offset if stage.in_slot else -1 for stage in stages]
-        registers, part = tuple(map(list(dict.fromkeys(places)).index, places)), site.part
+            self._observations |= {one.blocks[0]: mpq(one.rule.span) for one in stages}
+            return Source(np.full((1, 1), mpq(1)), [0], [0], [0])
+        prior = np.array(list(map(mpq, site.part.prior)))
         try:
-            found = part_outcomes(part, tuple(stage.rule for stage in stages), columns, registers)
+            found = self._outcomes(site, stages, columns)
         except (ExperimentError, LimitError) as error:
             raise type(error)(f"{site.subject} {error}") from None
-        self.observations |= zip(site.blocks, found.observations, strict=True)
-        truths = [0] * len(part.prior)
+        self._observations |= zip(site.blocks, found.observations, strict=True)
+        kept = [combine(words.basis, word) for word in found.words]
+        source = self._wired(site, found.by_case() * prior[:, None], kept)
+        return source._replace(prior=prior, outcomes=found)
+
+    def _outcomes(
+        self, site: Site, stages: Sequence[Stage], columns: Sequence[Sequence[int]]
+    ) -> Outcomes:
+        places = [stage.count_offset if stage.in_slot else -1 for stage in stages]
+        registers = tuple(map(list(dict.fromkeys(places)).index, places))
+        return part_outcomes(site.part, tuple(stage.rule for stage in stages), columns, registers)
+
+    def _wired(self, site: Site, chances: NDArray[Any], kept: Sequence[int]) -> Source:
+        """`chances[case, i]` is that of flipping the kept bits `kept[i]`."""
+        truths = [0] * len(chances)
         for target, share in site.shares.items():
             for case, value in enumerate(site.first_values(share)):
                 truths[case] |= value << target
-        flips = [combine(self._flipped_by, kept) for kept in words.basis]
-        shown, unsure = zip(
-            *(self._apart(combine(flips, word)) for word in found.words), strict=True
-        )
-        return Source(
-            np.array(list(map(mpq, part.prior))), found, truths, list(shown), list(unsure)
-        )
+        flips = (self._apart(combine(self._flipped_by, word)) for word in kept)
+        shown, unsure = zip(*flips, strict=True)
+        return Source(chances, truths, list(shown), list(unsure))
+
+    def _value(self, chance: Any) -> Any:
+        """A product of the sources' chances, as a number."""
+        return chance
+
+    def observations(self, block: int) -> Any:
+        """The mean number that a block takes."""
+        return self._observations[block]
 
     def target_law(self, target: int) -> dict[int, Any]:
         """The chance of each sum of `TRUTH`, `SHOWN` and `UNSURE` for one target."""
+        if target not in self._laws:
+            self._laws[target] = self._law(target)
+        return self._laws[target]
 
+    def _law(self, target: int) -> dict[int, Any]:
         def event(truth: int, shown: int, unsure: int) -> int:
             return sum(
                 (mask >> target & 1) * bit
@@ -125,7 +153,10 @@ class PartSources:
         law = {event(self.truth, self.shown, self.unsure): mpq(1)}
         for source in self._by_target[target]:
             law = _convolved(law, _summed((event(*own), chance) for *own, chance in source.joint()))
-        return law
+        return {event: self._value(chance) for event, chance in law.items()}
+
+    def _sources_of(self, targets: range) -> list[Source]:
+        return list({id(one): one for at in targets for one in self._by_target[at]}.values())
 
     def any_wrong(self, targets: range) -> Any:
         """The chance that any of these targets is answered, and wrongly.
@@ -134,7 +165,7 @@ class PartSources:
         wrong are set aside, so the others need remember only the targets that are still open.
         """
         chosen, width = (1 << targets.stop) - (1 << targets.start), self._targets
-        sources = list({id(one): one for at in targets for one in self._by_target[at]}.values())
+        sources = self._sources_of(targets)
         still_open = [0]
         for source in reversed(sources):
             still_open.append(still_open[-1] | source.targets & chosen)
@@ -149,7 +180,7 @@ class PartSources:
                 law = _convolved(law, own)
             later = still_open.pop()
             is_wrong = {mask: mask & chosen & ~later & ~(mask >> width) for mask in law}
-            failed += sum(chance for mask, chance in law.items() if is_wrong[mask])
+            failed += sum(self._value(one) for mask, one in law.items() if is_wrong[mask])
             kept = later | later << width
             law = _summed((mask & kept, one) for mask, one in law.items() if not is_wrong[mask])
         return failed
@@ -159,7 +190,7 @@ class PartSources:
         law = {0: mpq(1)}
         for source in self._by_target[target]:
             found = source.outcomes
-            if not found.has_draws:
+            if not found or not found.has_draws:
                 raise LimitError("its part has too many combinations of drawn rates")
             answers = np.array(
                 [

@@ -66,7 +66,8 @@ class _StageLeg(Leg):
 
     def __init__(self, program: Program, stage: Stage, known: dict[object, Transfer]) -> None:
         self._known = known
-        self._program, self._stage, self.blocks = program, stage, stage.blocks
+        self._program, self._stage = program, stage
+        self.blocks = range(stage.blocks[0], stage.blocks[-1] + 1)
 
     def transfer(self, data: DataArray, laws: Sequence[ObservationLaw]) -> Transfer:
         program, stage, decisions = self._program, self._stage, len(self._stage.columns)

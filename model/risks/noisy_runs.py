@@ -84,7 +84,10 @@ class NoisyRuns:
 
     def next_each(self, rows: Integers, blocks: Integers) -> Bits:
         if not all(map(self._is_steady, np.unique(blocks).tolist())):
-            return self._weighed_each(rows, int(blocks.min()))
+            levels, blocks = np.zeros(len(rows), np.uint8), np.broadcast_to(blocks, len(rows))
+            for block in np.unique(blocks).tolist():
+                levels[blocks == block] = self._weighed_each(rows[blocks == block], block)
+            return levels
         in_burst, chances = self._in_burst[rows], np.zeros(len(rows))
         for block in np.unique(blocks).tolist():
             own = self._chances_of_one(block)[in_burst.view(np.uint8), rows]

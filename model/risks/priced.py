@@ -39,6 +39,33 @@ def _given_truth(law: dict[int, Any], truth: int) -> Loss | None:
     return _loss(_chance(law, TRUTH if truth else SHOWN) / total) if total else None
 
 
+def _left_open(law: dict[int, Any]) -> Any:
+    return _chance(law, *(event for event in law if event & UNSURE))
+
+
+def _mean_failure(sources: PartSources, events: list[range]) -> Any:
+    return sum(map(sources.any_wrong, events)) / len(events)
+
+
+def expected_loss(sources: PartSources) -> Any:
+    experiment, prices = sources.experiment, sources.experiment.loss
+    diagnoses = range(len(experiment.diagnoses))
+    laws, unsure = list(map(sources.target_law, diagnoses)), mpq(prices.unsure or 0)
+    total = mpq(0)
+    if experiment.queries:
+        total += _mean_failure(sources, loss_events(experiment)["hamming"])
+    if prices.joint:
+        total += sources.any_wrong(diagnoses) + unsure * max(map(_left_open, laws))
+    else:
+        for law in laws:
+            total += mpq(prices.miss) * _chance(law, TRUTH) + unsure * _left_open(law)
+            total += mpq(prices.false_alarm) * _chance(law, SHOWN)
+    for index, block in enumerate(experiment.schedule if prices.observation else ()):
+        price = (prices.observation or 0) * experiment.cost[block.context]
+        total += mpq(price) * sources.observations(index)
+    return total
+
+
 def with_conditionals(risks: Risks, sources: PartSources) -> Risks:
     """The risks with each diagnosis's `miss` and `false_alarm`."""
     laws = list(map(sources.target_law, range(len(sources.experiment.diagnoses))))
@@ -68,9 +95,34 @@ def risks_by_parts(
     return risks, _least_loss(program, risks.expected_loss) if risks.expected_loss else None
 
 
+def _sources(world: Experiment, program: Program) -> PartSources:
+    if not program.experiment.deadline:
+        return PartSources(world, program)
+    from ..adaptive.sources import sources_of  # Late: most experiments never need it.
+
+    return sources_of(world, program)
+
+
+def named_loss(experiment: Experiment, key: str) -> tuple[Loss, Fraction]:
+    """One loss, without the time that the others take; and the mean length of a run."""
+    program = compile_program(experiment)
+    sources, events = _sources(experiment, program), loss_events(experiment)
+    if key == "expected_loss":
+        value = expected_loss(sources)
+    else:  # The loss `diagnosis` is the worst of them.
+        own = (events[one] for one in events if one.partition("[")[0] == key)
+        value = max(_mean_failure(sources, one) for one in own)
+    return _loss(value), _mean_length(program, sources)
+
+
+def _mean_length(program: Program, sources: PartSources) -> Fraction:
+    blocks = range(len(sources.experiment.schedule))
+    return _loss(program.shape.length or sum(map(sources.observations, blocks))).mean
+
+
 def _priced_risks(experiment: Experiment, program: Program, tolerate: int) -> Risks:
     """Every figure of a program in this experiment's world, but for `least_loss`."""
-    sources, prices, reasons = PartSources(experiment, program), experiment.loss, dict[str, str]()
+    sources, reasons = _sources(experiment, program), dict[str, str]()
 
     def unless_too_large(key: str, figure: Callable[..., Any], *arguments: object) -> Loss | None:
         try:
@@ -79,30 +131,11 @@ def _priced_risks(experiment: Experiment, program: Program, tolerate: int) -> Ri
             reasons[key] = str(error)
             return None
 
-    def mean_failure(events: list[range]) -> Any:
-        return sum(map(sources.any_wrong, events)) / len(events)
-
     events, diagnoses = loss_events(experiment), range(len(experiment.diagnoses))
     found = {
-        key: unless_too_large(key, mean_failure, events[key]) for key in progress(events, "losses")
+        key: unless_too_large(key, _mean_failure, sources, events[key])
+        for key in progress(events, "losses")
     }
-    laws = list(map(sources.target_law, diagnoses))
-    unsure = [_chance(law, *(event for event in law if event & UNSURE)) for law in laws]
-
-    def expected_loss() -> Any:
-        total = mean_failure(events["hamming"]) if experiment.queries else mpq(0)
-        if prices.joint:
-            total += sources.any_wrong(diagnoses) + mpq(prices.unsure or 0) * max(unsure)
-        else:
-            for law, left_open in zip(laws, unsure, strict=True):
-                total += (
-                    mpq(prices.miss) * _chance(law, TRUTH) + mpq(prices.unsure or 0) * left_open
-                )
-                total += mpq(prices.false_alarm) * _chance(law, SHOWN)
-        for index, block in enumerate(experiment.schedule if prices.observation else ()):
-            price = (prices.observation or 0) * experiment.cost[block.context]
-            total += mpq(price) * sources.observations[index]
-        return total
 
     risks = Risks(
         hamming=found.get("hamming"),
@@ -115,16 +148,16 @@ def _priced_risks(experiment: Experiment, program: Program, tolerate: int) -> Ri
             unless_too_large(f"two_runs_differ[{at}]", sources.two_runs_differ, at)
             for at in diagnoses
         ),
-        observations=_loss(sum(sources.observations.values())).mean,
+        observations=_mean_length(program, sources),
         tolerate=tolerate,
         length_quantile=program.shape.length,
         reasons=reasons,
-        expected_loss=unless_too_large("expected_loss", expected_loss),
-        unsure=tuple(map(_loss, unsure)),
+        expected_loss=unless_too_large("expected_loss", expected_loss, sources),
+        unsure=tuple(_loss(_left_open(sources.target_law(at))) for at in diagnoses),
     )
     risks = with_conditionals(risks, sources)
     if program.shape.length is None:
-        reasons["length_quantile"] = "under these odds only the expected length is computed"
+        reasons["length_quantile"] = "for this controller only the expected length is computed"
     if risks.expected_loss and not risks.expected_loss.is_exact:
         reasons["rounded"] = _ROUNDED
     return risks
@@ -136,6 +169,10 @@ def _least_loss(program: Program, own: Loss) -> Fraction:
     A part's loss enters the whole with a slope of at most 1, and the whole is concave in it. So
     both the sum of the parts' shortfalls and the worst of their ratios give a bound.
     """
+    if program.experiment.deadline:
+        from ..adaptive.bounds import least_loss  # Late: most experiments never need it.
+
+        return least_loss(program.experiment)
     if not program.shortfalls:
         return own.mean
     total = mpq(own.mean)

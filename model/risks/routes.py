@@ -57,13 +57,14 @@ def risk(
     tolerate = tolerated_channels(experiment, tolerate)
     world = true_world(experiment, true_noise, true_decay)
     program = controller and program_of(experiment, controller)
-    if any(
-        one.has_own_odds for one in (experiment, world, program.experiment if program else world)
-    ):
+    designed = program.experiment if program else world
+    if any(one.has_own_odds or one.deadline for one in (experiment, world, designed)):
         from .priced import risks_by_parts  # Late: most experiments never need it.
 
         if bursts:
-            raise InputError("`bursts` cannot go with a prior, decay, levels, formulas or [loss]")
+            raise InputError(
+                "`bursts` cannot go with a prior, decay, levels, formulas, [loss] or a deadline"
+            )
         risks, least = risks_by_parts(experiment, world, controller, tolerate)
     else:
         risks = _plain_risks(experiment, controller, world, bursts, level, tolerate)

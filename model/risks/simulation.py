@@ -67,7 +67,7 @@ def simulate(
     if bursts and world.has_own_odds:
         raise InputError("`bursts` cannot go with a prior, decay, levels, formulas or [loss]")
     noises = [block.noise for block in world.schedule]
-    width = int(expected_length(experiment, noises))
+    width = experiment.deadline or int(expected_length(experiment, noises))
     if runs * width > MAX_OBSERVATIONS:
         raise LimitError(
             f"runs: {runs:,} runs of {width:,} observations are more than the limit of "

@@ -17,6 +17,7 @@ from .formula import WidthFormula
 
 MAX_LISTED_TIMES = 1 << 22
 MAX_LISTED_BITS = 1 << 30
+_MAX_LISTED_STATES = 1 << 20
 
 
 class VoteStates(NamedTuple):
@@ -52,18 +53,43 @@ class _Listed:
         return list(self._by_clock.values())
 
 
+class _Register:
+    """Upper bounds, where the states are too many to list: every value of the data register."""
+
+    is_least = False
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def peak(self) -> tuple[int, int]:
+        return 1 << self._program.data_bits, 1
+
+    def terminal(self) -> int:
+        return 1 << self._program.kept_bits
+
+    def widths(self) -> list[int]:
+        return [1, *[self.peak()[0]] * (self._program.last_clock - 1), self.terminal()]
+
+
+def _counts(program: Program) -> _Listed | _Register | WidthFormula:
+    if program.experiment.deadline:
+        is_small = program.last_clock << program.data_bits <= _MAX_LISTED_STATES
+        return _Listed(program) if is_small else _Register(program)
+    return _Listed(program) if program.has_own_rules else WidthFormula(program)
+
+
 class Memory:
     """What any controller needs to make a program's decisions, for one channel.
 
     The clock is charged apart. `state_bits` holds `peak_states`; `data_bits` is the register of
     the reference and of the cores, which can be wider. Where a run can end early, the peak is over
     clock values, and `peak_time` and `widths` are None. `no_widths` says why `widths` is None.
-    Unless `is_least`, an accumulator was too large to minimise, and the figures are upper bounds.
+    Unless `is_least`, the states were too many to minimise, and the figures are upper bounds.
     """
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._counts = _Listed(program) if program.has_own_rules else WidthFormula(program)
+        self._counts = _counts(program)
         self.is_least = self._counts.is_least
         self.length = program.shape.length
         self.channels = program.channels

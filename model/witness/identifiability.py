@@ -73,7 +73,7 @@ def _covered(experiment: Experiment, readings: Collection[Reading]) -> Span:
     span = Span(row for reading in readings for row in reading.rows)
     for name in experiment.unobserved:
         span.add(experiment.parity(name, "unobserved").row)
-    if experiment.has_own_odds:
+    if experiment.has_own_odds or experiment.deadline:
         named = {at for reading in readings for at in set_bits(reading.named)}
         for at in [*experiment.prior.chances, *(named & experiment.decay.keys())]:
             span.add(1 << at)

@@ -4,6 +4,7 @@ import random
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from ...model.experiment.noise import Noise
 from ...model.program.chart import RuleMachine
 from ...model.program.controller import Controller, State
 from ...model.program.explorer import explore_controllers
@@ -94,7 +95,7 @@ def run_length(program: Program) -> int:
 
 def random_transcript(program: Program, rng: random.Random) -> list[int]:
     """Most blocks end next to their threshold, where a count that is off by one shows."""
-    if program.experiment.has_own_odds:
+    if program.experiment.has_own_odds or program.experiment.deadline:
         return _weighed_transcript(program, rng)
     slack = min(1, _MAX_WANDERING_RUN / run_length(program))
     bits = []
@@ -107,18 +108,21 @@ def random_transcript(program: Program, rng: random.Random) -> list[int]:
 def _weighed_transcript(program: Program, rng: random.Random) -> list[int]:
     """Each block draws from its law for a 0, for a 1, or from a blend that is hard to call."""
     controller, levels = ReferenceController(program), []
-    state = controller.initial
-    for stage in program.stages:
-        noise = program.experiment.schedule[stage.blocks[0]].noise
-        (zero, one), blend = rng.choice(noise.likelihoods)[1], rng.choice((0, 1, 0.5, rng.random()))
-        weights = [
-            (1 - blend) * a / noise.scale + blend * b / noise.scale + 0.02 / len(zero)
-            for a, b in zip(zero, one, strict=True)
-        ]
-        while state.clock < stage.end:
-            levels += rng.choices(range(noise.levels), weights)
-            state = controller.step(state, levels[-1])
+    state, laws = controller.initial, {}
+    while not controller.finished(state):
+        if (block := controller.block(state)) not in laws:
+            laws[block] = _blended(program.experiment.schedule[block].noise, rng)
+        levels += rng.choices(range(len(laws[block])), laws[block])
+        state = controller.step(state, levels[-1])
     return levels
+
+
+def _blended(noise: Noise, rng: random.Random) -> list[float]:
+    (zero, one), blend = rng.choice(noise.likelihoods)[1], rng.choice((0, 1, 0.5, rng.random()))
+    return [
+        (1 - blend) * a / noise.scale + blend * b / noise.scale + 0.02 / len(zero)
+        for a, b in zip(zero, one, strict=True)
+    ]
 
 
 def _wander(rule: Rule, slack: float, rng: random.Random) -> list[int]:

@@ -4,27 +4,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from odds import NOISES, Listed, one_bit, random_odds, random_table
+from odds import NOISES, Listed, assert_same, one_bit, random_odds, random_table
 
 from tallygate.model import UNSURE, Experiment, ReferenceController, memory, replay, risk
 from tallygate.model.program.layers import classes_by_clock
 from tallygate.model.risks import simulate
 from tallygate.rom import RomImage
-
-
-def assert_same(risks, listed, experiment):
-    for key in ("expected_loss", "hamming", "vector", "any_diagnosis"):
-        if loss := getattr(risks, key):
-            assert loss.exact == listed[key], key
-    assert risks.observations == listed["observations"]
-    for at in range(len(experiment.diagnoses)):
-        for key in ("diagnosis", "unsure", "two_runs_differ"):
-            assert getattr(risks, key)[at].exact == listed[key, at], key
-        for truth, loss in enumerate((risks.false_alarm[at], risks.miss[at])):
-            chance = listed["truth", at, truth]
-            assert (loss and loss.exact) == (
-                listed["wrong", at, truth] / chance if chance else None
-            )
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -1,0 +1,202 @@
+"""The ways to spend a deadline. Each returns a program, or None where it does not apply.
+
+They take an experiment whose blocks are all of use.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+from itertools import islice
+from math import sqrt
+
+import numpy as np
+
+from ..compile.layout import Placement
+from ..errors import LimitError
+from ..experiment import Experiment
+from ..experiment.readings import Parity
+from ..gf2 import Span
+from ..parts.assembly import assembled, compile_parts
+from ..parts.design import design
+from ..parts.factoring import Site
+from ..parts.one_bit import turns_of
+from ..parts.part import Part, PricedChoice
+from ..parts.questions import Questions
+from ..program.program import Program
+from ..program.rounds import Rounds
+from .beliefs import Beliefs, most_reads, reach
+from .induction import Strategy
+from .parts import block_prices, narrowed, renumbered, with_price
+from .visits import Bit, design_rounds
+
+MAX_STRATEGY_SIZE = 1 << 23
+
+
+@lru_cache(maxsize=8)
+def _strategy(
+    part: Part, choices: tuple[PricedChoice, ...], prices: tuple[Fraction, ...], depth: int
+) -> Strategy:
+    return Strategy(Beliefs(part, choices, depth), prices)
+
+
+def asked(questions: Questions) -> list[Site]:
+    """The parts that have something to read and something to answer."""
+    return [site for site, one in questions.by_site.items() if site.blocks and one.choices]
+
+
+def _unread_outputs(questions: Questions, read: Iterable[Site]) -> int:
+    """The outputs that start as 1, with the answers of all the other parts by their priors."""
+    constants = questions.constants
+    for site in questions.by_site.keys() - set(read):
+        if choices := tuple((question := questions.by_site[site]).choices):
+            answer = design(replace(site.part, reads=()), choices, Fraction(0)).constant
+            constants ^= question.outputs(answer)
+    return constants
+
+
+def _diagrams(questions: Questions, shares: dict[Site, tuple[Strategy, int]]) -> Program:
+    """One part after another, each within its own share of the deadline."""
+    kept, placements, constants = Span(), [], _unread_outputs(questions, shares)
+    for site, (strategy, share) in shares.items():
+        blocks, rule, words, constant = strategy.reading(share)
+        outputs = questions.by_site[site].outputs
+        columns = tuple(kept.add(outputs(word)) for word in words)
+        placements.append(Placement([site.blocks[at] for at in blocks], rule, columns, kept.rank))
+        constants ^= outputs(constant)
+    return assembled(questions, placements, kept.basis, constants)
+
+
+def exactly(experiment: Experiment, deadline: int) -> Program | None:
+    """The best of all controllers, if the whole experiment is small enough to solve as one part."""
+    priced = with_price(experiment, experiment.loss.observation or Fraction(0))
+    try:
+        questions = Questions(priced, tied=[range(len(experiment.schedule))])
+        site = questions.factoring.sites[0]
+        depth, choices = most_reads(site.part, deadline), tuple(questions.by_site[site].choices)
+        if not choices or reach(site.part, depth, MAX_STRATEGY_SIZE) < depth:
+            return None
+        strategy = _strategy(site.part, choices, block_prices(experiment, site), depth)
+        return _diagrams(questions, {site: (strategy, depth)})
+    except LimitError:
+        return None
+
+
+def in_shares(experiment: Experiment, deadline: int) -> Program | None:
+    """Each part is read in the best way within a share of its own, and the shares are the best."""
+    questions = Questions(experiment)
+    kinds = {
+        site: (site.part, tuple(questions.by_site[site].choices), block_prices(experiment, site))
+        for site in asked(questions)
+    }
+    distinct, strategies = dict.fromkeys(kinds.values()), {}
+    for part, choices, prices in distinct:
+        generous = min(deadline, 8 + 4 * deadline * len(prices) // len(experiment.schedule))
+        if not (depth := reach(part, generous, MAX_STRATEGY_SIZE // len(distinct))):
+            return None
+        strategies[part, choices, prices] = _strategy(part, choices, prices, depth)
+    shares = _best_shares([strategies[kind].losses for kind in kinds.values()], deadline)
+    chosen = {
+        site: (strategies[kind], share)
+        for (site, kind), share in zip(kinds.items(), shares, strict=True)
+        if share
+    }
+    return _diagrams(questions, chosen) if chosen else None
+
+
+def _best_shares(losses: list[list[Fraction]], deadline: int) -> list[int]:
+    """The shares within the deadline whose losses have the least sum: a knapsack."""
+    room = min(deadline, sum(map(len, losses)))
+    least, taken = np.zeros(room + 1), []
+    for own in losses:
+        options = np.full((len(own), room + 1), np.inf)
+        for share, loss in enumerate(own):
+            options[share, share:] = least[: room + 1 - share] + float(loss)
+        least = options.min(axis=0)
+        taken.append(options.argmin(axis=0).astype(np.int16))
+    shares = []
+    for best in reversed(taken):
+        shares.append(int(best[room]))
+        room -= shares[-1]
+    return shares[::-1]
+
+
+def _independent_blocks(experiment: Experiment, deadline: int) -> list[int]:
+    """Blocks that do not check each other: first those that read a target, then the clearest."""
+    targets = {row for _, target in experiment.targets() for row in target.rows}
+    ranked = []
+    for index, block in enumerate(experiment.schedule):
+        reading, noise = experiment.reading(block.context, block.port), block.noise
+        if isinstance(reading, Parity) and (block.repeats or deadline) >= deadline:
+            overlap = sum(
+                share * sqrt(zero / noise.scale * (one / noise.scale))
+                for share, law in noise.likelihoods
+                for zero, one in zip(*law, strict=True)
+            )
+            ranked.append((reading.row not in targets, overlap, index, reading.row))
+    span, chosen = Span(), []
+    for *_, index, row in sorted(ranked):
+        if row not in span:
+            span.add(row)
+            chosen.append(index)
+    return sorted(chosen)
+
+
+def in_rounds(experiment: Experiment, deadline: int) -> Program | None:
+    """For lasting bits that are independent and have no cap. It leaves nothing unanswered."""
+    blocks = _independent_blocks(experiment, deadline)
+    readings = (experiment.reading(one.context, one.port) for one in experiment.schedule)
+    if len(blocks) < Span(row for one in readings for row in one.rows).rank or experiment.decay:
+        return None
+    narrow = narrowed(experiment, blocks)
+    questions = Questions(with_price(narrow, None))
+    sites, firsts = defaultdict(list), {}
+    for site in asked(questions):
+        if not site.part.is_one_bit:
+            return None
+        answered = [one._replace(unsure=None) for one in questions.by_site[site].choices]
+        firsts[site], turns = turns_of(site.part, answered)
+        if len(turns) != 1:
+            return None
+        noise, (price,) = site.part.reads[0].noise, block_prices(narrow, site)
+        sites[Bit(noise, site.part.prior, turns[0], price)].append(site)
+    kinds, rounds = design_rounds({bit: len(own) for bit, own in sites.items()}, deadline)
+    if not rounds:
+        return None
+    rule = Rounds(deadline, rounds)
+    visited = dict(islice(((site, bit) for bit in kinds for site in sites[bit]), rule.blocks))
+    constants, flips = _unread_outputs(questions, visited), []
+    for site, bit in visited.items():
+        outputs = questions.by_site[site].outputs
+        constants ^= outputs(firsts[site] ^ bit.turn.word * bit.first_guess)
+        flips.append(outputs(bit.turn.word))
+    columns = tuple(1 << at for at in range(rule.blocks))
+    placement = Placement([site.blocks[0] for site in visited], rule, columns, rule.blocks)
+    return renumbered(assembled(questions, [placement], flips, constants), experiment, blocks)
+
+
+def evenly(experiment: Experiment, deadline: int) -> Program:
+    """A fixed schedule with even repeats, shortened until its parts can be solved."""
+    while True:
+        repeats = _even_repeats([one.repeats or deadline for one in experiment.schedule], deadline)
+        blocks = [index for index, count in enumerate(repeats) if count]
+        fixed = narrowed(experiment, blocks)
+        fixed.schedule = tuple(
+            replace(experiment.schedule[at], repeats=repeats[at]) for at in blocks
+        )
+        try:
+            return renumbered(compile_parts(fixed), experiment, blocks)
+        except LimitError:
+            if deadline <= len(repeats):
+                raise
+            deadline = max(len(repeats), 3 * sum(repeats) // 4)
+
+
+def _even_repeats(caps: list[int], total: int) -> list[int]:
+    """The blocks with the lowest caps take their part first, so that others get what they leave."""
+    repeats = [0] * len(caps)
+    for done, index in enumerate(sorted(range(len(caps)), key=caps.__getitem__)):
+        repeats[index] = min(caps[index], -(-total // (len(caps) - done)))
+        total -= repeats[index]
+    return repeats
