@@ -5,6 +5,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from time import monotonic
 
+# What is under way at a deadline may take so many seconds more, since it is mostly quick.
+GRACE = 0.5
+
 _ENFORCED: "ContextVar[Deadline | None]" = ContextVar("deadline", default=None)
 
 
@@ -31,6 +34,10 @@ class Deadline:
         """Raise `OutOfTime` if the deadline has passed."""
         if self.passed:
             raise OutOfTime(f"no answer in {self.seconds:g} s")
+
+    def with_grace(self) -> "Deadline":
+        """The deadline for dropping work that was begun in time."""
+        return Deadline(self._end + GRACE - monotonic())
 
     @contextmanager
     def enforced(self) -> Iterator[None]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers, totals_by
+from ..deadline import check_time
 from .evidence import Evidence, log_of
 from .one_bit import Turn
 from .sums import log_at_least, log_below
@@ -149,6 +150,7 @@ class _Induction(NamedTuple):
 
         losses = [values[-1]]
         for left in reversed(range(repeats - 1)):
+            check_time()
             going, before = np.einsum("cn,cn->n", shares, values[corners]), values
             values = settled + np.bincount(rows, going.clip(floor, stopping), len(settled))
             losses.append(values[-1])
@@ -167,6 +169,7 @@ def _neighbours(beliefs: Floats, axis: Floats) -> tuple[Integers, Floats]:
     raised = (ratios - axis[lower]) / (axis[lower + 1] - axis[lower])
     corners, shares = [], []
     for corner in product((0, 1), repeat=len(ratios)):
+        check_time()
         is_up = np.array(corner)[:, None]
         corners.append(np.ravel_multi_index(tuple(lower + is_up), (len(axis),) * len(ratios)))
         shares.append(np.where(is_up, raised, 1 - raised).prod(axis=0) * beliefs[:, 0])

@@ -6,6 +6,7 @@ from math import expm1, log1p
 
 import numpy as np
 
+from ..deadline import check_time
 from ..errors import ExperimentError, LimitError
 from ..program.rules import GroupTable
 from .accumulators import MAX_SOFT_REPEATS, candidates, stopping_count
@@ -72,7 +73,6 @@ def _one_bit(part: Part, choices: tuple[PricedChoice, ...], tolerance: Fraction)
     )
 
 
-@lru_cache(maxsize=4096)
 def rounded_solution(
     part: Part, choices: tuple[PricedChoice, ...], tolerance: Fraction
 ) -> Solution | float:
@@ -91,6 +91,7 @@ def rounded_solution(
             words = tuple(turn.word for turn in turns)
             return Solution((rule,), words, first, log_loss, bound.log_loss)
         best = min(best, log_loss - bound.log_loss)
+        check_time()
     return best
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers
+from ..deadline import check_time
 from ..program.accumulator import Zone
 from .evidence import Evidence
 from .one_bit import Turn
@@ -72,6 +73,7 @@ class Lane:
         held = np.zeros((*self._start.shape, self._sums))
         held[..., self._first] = self._start
         for seen in range(span):
+            check_time()
             mass = np.empty((*self._start.shape, len(self._carried)))
             for state in states:
                 mass[state] = np.convolve(held[state], self._gains[state])
@@ -122,6 +124,7 @@ class Lane:
         paid = ((evidence.price or 0) * evidence.prior)[:, None, None]
         goes, ahead = np.zeros((span, size), bool), np.zeros((*self._start.shape, self._sums))
         for seen in reversed(range(span)):
+            check_time()
             values = np.broadcast_to(
                 _answering(turns, cuts[:, seen], size)[:, None], masses.shape[1:]
             )

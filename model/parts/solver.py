@@ -14,12 +14,15 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from ..arrays import Integers, number_rows
+from ..deadline import check_time
 from ..program.rules import GroupTable
 from ..progress import progress
 from .part import Part, PricedChoice, Read, Solution
 from .world import Mass, World
 
 MAX_SOLVED_SIZE = 1 << 24
+# A slow machine lists about so many numbers in a second. Decay and prices make them long.
+_NUMBERS_A_SECOND, _LONG_NUMBERS_A_SECOND = 1 << 20, 1 << 17
 
 
 def solved_size(part: Part) -> int:
@@ -95,6 +98,8 @@ class _Step(NamedTuple):
 
 def solve(part: Part, choices: Sequence[PricedChoice]) -> Solution:
     """The rules of least expected loss, as tables with the fewest states."""
+    are_long = part.decay or any(read.price is not None for read in part.reads)
+    check_time(solved_size(part) / (_LONG_NUMBERS_A_SECOND if are_long else _NUMBERS_A_SECOND))
     world, blocks = World(part), []
     mass, _ = world.start(part.prior)
     for index in range(len(part.reads)):
