@@ -53,8 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def why_too_large(experiment: Experiment) -> str | None:
     """The compiler's refusal for size, or None. Any other refusal of the compiler is raised."""
+    is_plain = not (experiment.has_own_odds or experiment.state_bits or experiment.deadline)
     try:
-        is_plain = not (experiment.has_own_odds or experiment.deadline)
         (checked_factors if is_plain else compile_program)(experiment)
     except LimitError as error:
         return str(error)

@@ -28,8 +28,14 @@ def render(axes: "Axes", plot_format: str) -> bytes:
     return buffer.getvalue()
 
 
-def save_plot(axes: "Axes", path: Path) -> None:
+def check_plot(path: Path) -> str:
+    """The format that a name asks for. Call it before a long job, to refuse in good time."""
+    import_extra("matplotlib", "plot")
     plot_format = path.suffix[1:].lower()
     if plot_format not in PLOT_FORMATS:
         raise InputError(f"{path}: a plot's name must end in one of {', '.join(PLOT_FORMATS)}")
-    write_files({path: render(axes, plot_format)})
+    return plot_format
+
+
+def save_plot(axes: "Axes", path: Path) -> None:
+    write_files({path: render(axes, check_plot(path))})

@@ -91,9 +91,15 @@ def provenance(
     )
     if program.has_own_rules:
         origin = " from Python, with rules of your own. This gives the core without them:"
+    capped = [
+        f"To fit in state_bits = {program.experiment.state_bits}, its rules were searched for. Its "
+        "decisions need not be the Bayes ones;",
+        "tallygate risk gives their exact loss, and a bound on that of any rules within the cap.",
+    ]
     return [
         f"Made by tallygate {version('tallygate')}{origin}",
         f"  {command(program.experiment, options, words, verb)}",
+        *(capped if program.is_capped else ()),
     ]
 
 

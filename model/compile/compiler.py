@@ -6,6 +6,7 @@ outputs that it flips are no sum of those that earlier decisions flip.
 
 from collections.abc import Mapping
 
+from ..capped.cap import within_cap
 from ..errors import InputError
 from ..experiment import Experiment
 from ..experiment.schedule import Block
@@ -31,7 +32,16 @@ def compile_program(experiment: Experiment, rules: Mapping[range, Rule] | None =
     `rules` replaces the compiler's choice for ranges of blocks. Such a rule chooses its probes
     among those blocks, and its decision i is its guess of what the i-th of them reads. Their
     `repeats` and `lead` are ignored.
+
+    If that program does not fit in the experiment's `state_bits`, the result is the best one found
+    that does.
     """
+    if experiment.state_bits is None:
+        return _without_cap(experiment, rules)
+    return within_cap(experiment, lambda: _without_cap(experiment, rules))
+
+
+def _without_cap(experiment: Experiment, rules: Mapping[range, Rule] | None) -> Program:
     if rules and (experiment.has_own_odds or experiment.deadline):
         raise InputError("rules: they need an experiment without its own odds, [loss] or deadline")
     if experiment.deadline:

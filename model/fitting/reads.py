@@ -99,6 +99,7 @@ def cut_blocks(
         reached = min(count for count in (block.repeats, block.lead) if count)
         if experiment.loss.observation is not None:
             reached = 1
+        reached = min(reached, int((end - start).min()))  # A cap on states may lower a lead.
         bits = sliding_window_view(observations, reached, axis=1)[rows, start].T.copy()
         ones = running[rows, end - 1] - ones_before
         uneven = partial(_uneven_runs, observations, start, end)

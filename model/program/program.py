@@ -84,7 +84,8 @@ class Program:
     `responses` has an output for each port at each context that can be answered. `groups` lists the
     blocks that are decided together. `has_own_rules` is true if the user chose any of the rules,
     so that what is known of the compiler's choices does not apply. Where a diagnosis may be left
-    unanswered, `unsure` has an output for each that says so.
+    unanswered, `unsure` has an output for each that says so. `is_capped` is true if the rules
+    were searched for within a cap on states, so that its decisions need not be the Bayes ones.
     """
 
     experiment: Experiment
@@ -96,6 +97,7 @@ class Program:
     has_own_rules: bool
     unsure: tuple[Output, ...] = ()
     shortfalls: tuple[Shortfall, ...] = ()
+    is_capped: bool = False
 
     @cached_property
     def shape(self) -> Shape:
