@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ...hdl.buses.choice import choose_bus
+from ...hdl.buses.registers.register_bus import RegisterBus
 from ...hdl.buses.timing import timing
 from ...hdl.emit import header
 from ...hdl.flow.fitting import fitting_target
@@ -22,6 +23,7 @@ from ...model.widths import Memory
 from ...sim.trace import trace
 from .. import memory_report, plan_rates, plan_report, risk_tables
 from ..assumptions import assumption_notes
+from .interfaces import describe_c, describe_registers, describe_vhdl
 from .section import Section
 from .waveform import Waveform
 
@@ -45,8 +47,12 @@ class Datasheet:
         self.figures = [(f"{len(experiment.unknowns):,}", "unknowns")]
         self.sections: list[Section] = []
         # Timing is first: it builds the core, so one that is refused costs no other work.
-        steps = (self._timing, self._ports, self._schedule, self._risk, self._budget, self._memory)
-        for step in (*steps, self._trade_off):
+        self._timing()
+        self._ports(words)
+        if isinstance(self._bus, RegisterBus):
+            with self._section("Registers") as section:
+                describe_registers(section, self._bus)
+        for step in (self._schedule, self._risk, self._budget, self._memory, self._trade_off):
             step()
 
     @contextmanager
@@ -70,11 +76,13 @@ class Datasheet:
             )
             section.enumerate(timing(self._bus))
 
-    def _ports(self) -> None:
+    def _ports(self, words: Sequence[str]) -> None:
         with self._section("Ports") as section:
             rows = list(map(header.port_row, self._bus.ports.values()))
             section.tabulate(("port", "direction", "bits", "meaning"), rows, _VERILOG)
             section.tabulate(("bit", "meaning"), header.result_rows(self._experiment), _VERILOG)
+            describe_vhdl(section, self._bus, words)
+            describe_c(section, self._bus, words)
 
     def _schedule(self) -> None:
         with self._section("Schedule") as section:

@@ -24,6 +24,12 @@ class Section:
     def say(self, text: str) -> None:
         self.parts.append(("text", text))
 
+    def subtitle(self, text: str) -> None:
+        self.parts.append(("subtitle", text))
+
+    def quote(self, code: str) -> None:
+        self.parts.append(("code", code))
+
     def enumerate(self, items: Sequence[str]) -> None:
         self.parts.append(("list", items))
 

@@ -55,6 +55,7 @@ def test_the_papers_datasheet_is_whole_and_needs_no_other_file(report):
     page = report("--prove", more=["Proof"])
     for fact in ("hamming 0.104 0.104 13/125", "peak states 384", "Result: proved"):
         assert fact in page.text
+    assert "tallygate vhdl This writes audit.vhd" in page.text
     assert "flips are independent" in page.text and "Not computed" not in page.text
     plots = [link for link in page.links if not link.startswith("#")]
     assert len(plots) == 2 and "svg" in page.tags
@@ -77,6 +78,15 @@ def test_the_papers_datasheet_is_whole_and_needs_no_other_file(report):
 def test_every_kind_of_experiment_has_one(name, flags, fact, report):
     page = report(EXAMPLES / f"{name}.toml", *flags.split())
     assert fact in page.text and "Not computed" not in page.text
+
+
+def test_it_covers_registers_vhdl_and_c(tmp_path):
+    words = [EXAMPLES / "qubit.toml", "--bus", "apb", "--name", "entity", "-o", tmp_path]
+    assert main(["report", *map(str, words)]) == 0
+    text = Page((tmp_path / "entity.html").read_text(encoding="utf-8")).text
+    assert "0x04 STATUS.DONE 1 R" in text and "bool entity_regs_done(uintptr_t base);" in text
+    assert "tallygate c qubit.toml --name entity" in text and "void entity_init(" in text
+    assert "cannot name a VHDL entity" in text
 
 
 def test_synthesis_figures_come_on_request(report, monkeypatch):

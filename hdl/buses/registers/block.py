@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .register_bus import RegisterBus
 
 _NOTE = (
-    "running is high from START until ERASE. clears_run resets the core, and leaves the bus and "
+    "running is high from START until ERASE. restarting resets the core, and leaves the bus and "
     "the settings alone."
 )
 _PLACE_NOTE = (
@@ -68,7 +68,7 @@ class RegisterBlock(PlainComponent):
         writes, reads = self._accesses(m, self._target.at["control"])
 
         starts = self._is_set(m, writes, "control", "start", "starts", signals.get("restart", LOW))
-        clears = self._is_set(m, writes, "control", "erase", "clears_run", starts)
+        clears = self._is_set(m, writes, "control", "erase", "restarting", starts)
         running = Signal(name="running")
         m.d.sync += running.eq(starts | running & ~clears)
         m.submodules.core = ResetInserter(clears)(core)

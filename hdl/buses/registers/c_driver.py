@@ -3,38 +3,35 @@
 from collections.abc import Iterator
 from string import Template
 
-from ...emit.comments import aligned, as_c_comment, bullets
-from ...emit.header import result_rows
+from ...emit.comments import as_c_comment
 from . import c_functions as text
 from .layout import Register
+from .preamble import preamble
 from .register_bus import RegisterBus
 from .register_map import PROBES, QUESTIONS, RESULTS
 
 
 def c_driver(bus: RegisterBus, made_by: list[str]) -> str:
     """The user's names stand only in the opening comment."""
-    comment = [
-        f"The registers of {bus.module_name}, and a driver for them, in C99 or C++.",
-        "This file is yours to use as you wish.",
-        "",
-        *made_by,
-        "",
-        *bullets(bus.register_rules()),
-        "",
-        "Results",
-        *aligned(result_rows(bus.program.experiment)),
-    ]
+    title = f"The registers of {bus.module_name}, and a driver for them, in C99 or C++."
+    return "".join(map(as_c_comment, preamble(bus, title, made_by))) + f"\n{_code(bus)}\n"
+
+
+def driver_declarations(bus: RegisterBus) -> list[str]:
+    """The first line of each function, for a datasheet."""
+    lines, opening = _code(bus).splitlines(), "static inline "
+    return [f"{line.removeprefix(opening)};" for line in lines if line.startswith(opening)]
+
+
+def _code(bus: RegisterBus) -> str:
     parts = [text.OPENING, _sizes(bus), *map(_constants, bus.registers)]
     parts += [*_control(bus), *_accessors(bus), *_observing(bus), *_results(bus), "#endif"]
     prefix = f"{bus.module_name}_regs"
-    code = Template("\n\n".join(part.strip() for part in parts))
-    return (
-        "".join(map(as_c_comment, comment)) + f"\n{code.substitute(p=prefix, P=prefix.upper())}\n"
-    )
+    return Template("\n\n".join(map(str.strip, parts))).substitute(p=prefix, P=prefix.upper())
 
 
 def _define(name: str, value: int | str, meaning: str = "") -> str:
-    return f"#define ${{P}}_{name.upper()} {value}u" + f"  // {meaning}" * bool(meaning)
+    return f"// {meaning}\n" * bool(meaning) + f"#define ${{P}}_{name.upper()} {value}u"
 
 
 def _sizes(bus: RegisterBus) -> str:
@@ -57,13 +54,9 @@ def _constants(register: Register) -> str:
     name, first = register.name, register.fields[0]
     lines = [_define(name, f"0x{register.address:02x}")]
     if first.name != name:
-        return "\n".join(
-            lines
-            + [
-                _define(f"{name}_{flag.name}", f"0x{1 << flag.low:x}", flag.meaning)
-                for flag in register.fields
-            ]
-        )
+        for flag in register.fields:
+            lines.append(_define(f"{name}_{flag.name}", f"0x{1 << flag.low:x}", flag.meaning))
+        return "\n".join(lines)
     sizes = _define(f"{name}_width", register.width), _define(f"{name}_words", register.length)
     return "\n".join([f"// {first.access.value}: {first.meaning}", *lines, *sizes])
 
@@ -111,11 +104,15 @@ def _results(bus: RegisterBus) -> Iterator[str]:
     if "query_known" in registers:
         yield text.QUERY_KNOWN
     for name in filter(registers.__contains__, RESULTS):
-        steps = []
+        width, parameters, steps = registers[name].width // lanes.count, "uint32_t i", []
+        is_past = f"i >= {width}u"
+        if lanes.channels > 1:
+            parameters = f"uint32_t channel, {parameters}"
+            is_past = f"channel >= ${{P}}_CHANNELS || {is_past}"
         if "result_channel" in registers:
             word = "channel / ${P}_LANES" if lanes.count > 1 else "channel"
             steps.append(f"${{p}}_write_result_channel(base, {word});")
         if lanes.count > 1:
-            steps.append(f"i += channel % ${{P}}_LANES * {registers[name].width // lanes.count}u;")
-        channel = "uint32_t channel, " * (lanes.channels > 1)
-        yield _filled(text.RESULT_BIT, name, channel=channel, steps="\n    ".join([*steps, ""]))
+            steps.append(f"i += channel % ${{P}}_LANES * {width}u;")
+        lines = "\n    ".join([*steps, ""])
+        yield _filled(text.RESULT_BIT, name, parameters=parameters, is_past=is_past, steps=lines)

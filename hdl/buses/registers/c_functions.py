@@ -159,8 +159,8 @@ static inline void ${p}_run(uintptr_t base, ${p}_measure measure, void *user)
 """
 
 FEED = """
-// Gives the next `sweeps` times ${P}_CHANNELS observations, one a byte, without asking for the
-// probes. Whole words go to OBS_PACKED, and the rest one by one.
+// Gives the next `sweeps` times ${P}_CHANNELS observations, one a byte,
+// without asking for the probes. Whole words go to OBS_PACKED, and the rest one by one.
 static inline void ${p}_feed(uintptr_t base, const uint8_t *observations, size_t sweeps)
 {
     size_t left = sweeps * ${P}_CHANNELS;
@@ -229,9 +229,11 @@ static inline bool ${p}_query_known(uintptr_t base)
 """
 
 RESULT_BIT = """
-// One bit of ${NAME}. It is 0 until the run is done.
-static inline bool ${p}_${name}(uintptr_t base, ${channel}uint32_t i)
+// One bit of ${NAME}. It is 0 until the run is done, and past the last index.
+static inline bool ${p}_${name}(uintptr_t base, ${parameters})
 {
+    if (${is_past})
+        return false;
     ${steps}return (${P}_READ(base, ${P}_${NAME} + i / 32u * 4u) >> i % 32u & 1u) != 0;
 }
 """

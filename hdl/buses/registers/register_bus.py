@@ -87,7 +87,7 @@ class RegisterBus(Bus):
         return [*enable, {}, *start]
 
     def closing(self) -> list[Levels]:
-        result = next(name for name in reversed(RESULTS[:2]) if name in self.registers)
+        result = next(filter(self.registers.__contains__, RESULTS))
         return self.read_levels(self.registers[result].address)
 
     def timing(self) -> list[str]:

@@ -60,8 +60,9 @@ class RegisterMap:
         self._add_ports(("obs_data",), Access.OBSERVATION)
         if self.per_word > 1:
             meaning = (
-                f"A write gives {self.per_word} values of OBS_DATA in turn, value i from bit "
-                f"{self.stride} * i up. Those past the end of the run are discarded."
+                f"A write gives {self.per_word} values of OBS_DATA in turn, from bit 0 up"
+                + f", {self.stride} bits apart" * (self.stride > 1)
+                + "."
             )
             packed = RegisterField("obs_packed", 0, WORD_BITS, Access.OBSERVATION, meaning)
             self._add(packed.name, packed)

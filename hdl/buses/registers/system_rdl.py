@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...emit.comments import aligned, as_comment, bullets
-from ...emit.header import result_rows
+from ...emit.comments import as_comment
 from .layout import WORD_BITS, Access, RegisterField, RegisterWord
+from .preamble import preamble
 from .register_bus import RegisterBus
 
 _PROPERTIES = {
@@ -19,16 +19,7 @@ _PROPERTIES = {
 def system_rdl(bus: RegisterBus, made_by: list[str]) -> str:
     """The user's names stand only in comments, since tools read a `desc` as markup."""
     name = bus.module_name
-    comment = [
-        f"The registers of {name}. This file is yours to use as you wish.",
-        "",
-        *made_by,
-        "",
-        *bullets(bus.register_rules()),
-        "",
-        "Results",
-        *aligned(result_rows(bus.program.experiment)),
-    ]
+    comment = preamble(bus, f"The registers of {name}, in SystemRDL 2.0.", made_by)
     lines = [
         f"addrmap {name}_regs {{",
         f'  name = "{name}";',
