@@ -137,8 +137,8 @@ def _definitions(program: Program, rules: CRules, layout: CLayout) -> Iterator[s
     yield f"typedef uint{32 if widest <= 32 else 64}_t NAME_word;"
     yield support.word_functions(is_secret)
     yield from map(support.scan_function, sorted(rules.tables.scanned))
-    yield from (*rules.tables.definitions(), support.MOVE, *rules.functions())
-    yield from (*layout.definitions(), support.DATA_ACCESS, *rules.dispatchers())
+    yield from (*layout.definitions(), support.DATA_ACCESS, *rules.tables.definitions())
+    yield from (support.MOVE, *rules.functions(), *rules.dispatchers())
     yield support.NEXT_PROBE
     if program.responses:
         yield support.query_search(query_type(program))

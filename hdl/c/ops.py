@@ -1,32 +1,12 @@
 """The operations of a rule as C expressions."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
 
 from ...model.program.ops import Lookup, Ops
 from .arrays import literal, type_for
 from .tables import CTables, flattened
-
-_LONGEST_TERM = 56
-
-
-@dataclass(frozen=True, eq=False)
-class CWord:
-    """`pattern` has a pair of braces for each operand. The value is at most `top`.
-
-    A word `is_secret` if an observation can change it and the code must not show that.
-    """
-
-    pattern: str
-    top: int
-    operands: tuple["CWord", ...] = ()
-    is_secret: bool = False
-    value: int | None = None
-
-    @property
-    def is_infix(self) -> bool:
-        return self.pattern.startswith("{} ")
+from .words import CStatement, CWord, c_lines
 
 
 class COps(Ops[CWord]):
@@ -38,6 +18,7 @@ class COps(Ops[CWord]):
     def __init__(self, tables: CTables) -> None:
         self._tables = tables
         self._words: dict[tuple[str, tuple[CWord, ...]], CWord] = {}
+        self._names: dict[CWord, str] = {}
 
     @property
     def largest(self) -> int:
@@ -163,25 +144,14 @@ class COps(Ops[CWord]):
             f"NAME_scan_{kind[:-2]}(&{name}[{{}}], {{}}, {{}})", top, start, size, within
         )
 
-    def statements(self, results: Mapping[str, CWord]) -> list[str]:
-        """The C that works out the results. Each key is a statement with braces for its word."""
-        uses = Counter(results.values())
-        for word in reversed(self._words.values()):
-            uses.update(word.operands if uses[word] else ())
-        lines: list[str] = []
-        texts: dict[CWord, str] = {}
-        named: set[CWord] = set()
-        for word in filter(uses.get, self._words.values()):
-            is_bare = [
-                not (word.is_infix and one.is_infix) or one in named for one in word.operands
-            ]
-            parts = zip(word.operands, is_bare, strict=True)
-            text = word.pattern.format(
-                *(texts[one] if bare else f"({texts[one]})" for one, bare in parts)
-            )
-            if word.operands and (uses[word] > 1 or len(text) > _LONGEST_TERM):
-                lines.append(f"const NAME_word t{len(named)} = {text};")
-                text = f"t{len(named)}"
-                named.add(word)
-            texts[word] = text
-        return lines + [statement.format(texts[word]) for statement, word in results.items()]
+    def named(self, name: str, word: CWord) -> CWord:
+        self._names.setdefault(word, "_".join(re.findall("[a-z]+", name.lower())) or "term")
+        return word
+
+    def data_bit(self, index: CWord) -> CWord:
+        """A bit of the data register, in a function that has it as `data`."""
+        return self._made("NAME_read(data, (uint32_t)({}), 1)", 1, index)
+
+    def lines(self, statements: Sequence[CStatement]) -> list[str]:
+        """The statements, after the variables that they need."""
+        return list(c_lines(statements, list(self._words.values()), self._names))

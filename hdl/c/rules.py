@@ -1,17 +1,20 @@
 """Each distinct rule of a program as C functions, made by running its own `step` and `probe`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...model.errors import LimitError
 from ...model.program.program import Program
+from ...model.program.rounds import Rounds
 from ...model.program.rule import Rule, Step
-from .ops import COps, CWord
+from .ops import COps
 from .tables import CTables
+from .words import CStatement, CWord
 
 _ANY_OBSERVATION = (1 << 32) - 1
-_INPUTS = ("state", "seen", "observation")
+_PROBE_INPUTS = ("NAME_word state", "NAME_word seen")
+_STEP_INPUTS = (*_PROBE_INPUTS, "NAME_word observation")
 
 _APPLY_RULE = """\
 static inline NAME_move NAME_apply_rule(NAME_state *s, NAME_word state, NAME_word observation) {
@@ -22,7 +25,6 @@ CASES
   }
   return move;
 }"""
-_STEP_CASE = "    case {number}: move = NAME_rule_{number}(state, s->seen, observation); break;\n"
 _CHOICE = """\
 // Which of its stage's probes the rule reads next.
 static inline uint32_t NAME_choice(const NAME_state *s) {
@@ -31,13 +33,12 @@ CASES
     default: return 0;
   }
 }"""
-_CHOICE_CASE = "    case {number}: return NAME_choice_{number}(NAME_rule_state(s), s->seen);\n"
 
 
 class CRule(NamedTuple):
-    """The bodies of a rule's two functions. One that reads a single block has no `probe`.
+    """The parameters and bodies of a rule's functions. One that reads one block has no `probe`.
 
-    A rule with `held` decisions keeps that many below the state that its functions take.
+    A rule with `held` decisions keeps that many in the lowest bits of the data, below its state.
     """
 
     title: str
@@ -64,58 +65,67 @@ class CRules:
         self.leak = program.adapts if leaks else None
 
     def _rule(self, rule: Rule, has_choice: bool) -> CRule:
-        ops = COps(self.tables)
-        state, seen, observation = self._inputs(ops, rule, rule.states)
-        step = self._step_body(ops, rule, seen, rule.step(ops, state, seen, observation), _INPUTS)
-        probe = self._probe_body(ops, rule.probe(ops, state, seen)) if has_choice else None
-        return CRule(type(rule).__name__, step, probe)
-
-    def _inputs(self, ops: COps, rule: Rule, states: int) -> tuple[CWord, CWord, CWord]:
+        ops, held = COps(self.tables), rule.blocks if isinstance(rule, Rounds) else 0
+        state = ops.parameter("state", rule.states - 1 >> held, is_secret=self._is_secret)
+        seen = ops.parameter("seen", rule.span - 1)
         code = ops.parameter("observation", _ANY_OBSERVATION, is_secret=self._is_secret)
-        return (
-            ops.parameter("state", states - 1, is_secret=self._is_secret),
-            ops.parameter("seen", rule.span - 1),
-            rule.level(ops, code, _ANY_OBSERVATION.bit_length()),
-        )
-
-    def _step_body(
-        self, ops: COps, rule: Rule, seen: CWord, step: Step[CWord], inputs: tuple[str, ...]
-    ) -> str:
-        # Where the length is fixed, the end must follow from the clock alone.
-        step = step if rule.ends_early else step._replace(ends=rule.is_last(ops, seen))
-        results = {f"move.{name} = {{}};": word for name, word in step._asdict().items()}
-        return self._body(ops, results, inputs)
-
-    def _probe_body(self, ops: COps, choice: CWord) -> str:
-        self._chooses_in_secret |= choice.is_secret
-        return self._body(ops, {"return (uint32_t)({});": choice}, _INPUTS[:2])
-
-    def _body(self, ops: COps, results: Mapping[str, CWord], inputs: tuple[str, ...]) -> str:
+        level = ops.named("level", rule.level(ops, code, _ANY_OBSERVATION.bit_length()))
+        if isinstance(rule, Rounds):
+            choice, statements = _visit(ops, rule, state, seen, level)
+        else:
+            choice = rule.probe(ops, state, seen)
+            statements = _move(ops, rule, seen, rule.step(ops, state, seen, level))
+        self._chooses_in_secret |= has_choice and choice.is_secret
         self.largest = max(self.largest, ops.largest)
         if self.largest >> 64:
             raise LimitError("a rule works on words of more than 64 bits, which C does not have")
-        text = "".join(f"  {line}\n" for line in ops.statements(results))
-        unused = (name for name in inputs if not re.search(rf"(?<!\.)\b{name}\b", text))
-        return "".join(f"  (void){name};\n" for name in unused) + text
+        step_inputs = (*_STEP_INPUTS, "uint8_t *data") if held else _STEP_INPUTS
+        step = _function(step_inputs, ["NAME_move move;", *ops.lines(statements), "return move;"])
+        probe = _function(_PROBE_INPUTS, ops.lines([("return (uint32_t)({});", [choice])]))
+        return CRule(type(rule).__name__, step, probe if has_choice else None, held)
 
     def functions(self) -> Iterator[str]:
-        for number, (title, step, probe, held) in enumerate(self.rules):
-            inputs = ", ".join(f"NAME_word {one}" for one in (*_INPUTS, *["held"] * bool(held)))
-            yield (
-                f"// Rule {number}: {title}\n"
-                f"static inline NAME_move NAME_rule_{number}({inputs}) {{\n"
-                f"  NAME_move move;\n{step}  return move;\n}}"
-            )
+        for number, (title, step, probe, _) in enumerate(self.rules):
+            yield f"// Rule {number}: {title}\nstatic inline NAME_move NAME_rule_{number}{step}"
             if probe:
-                yield (
-                    f"static inline uint32_t NAME_choice_{number}(NAME_word state, NAME_word seen) "
-                    f"{{\n{probe}}}"
-                )
+                yield f"static inline uint32_t NAME_choice_{number}{probe}"
 
     def dispatchers(self) -> Iterator[str]:
         """The two functions that call those of the current stage's rule."""
-        rules = list(enumerate(self.rules))
-        steps = (_STEP_CASE.format(number=number) for number, _ in rules)
-        choices = (_CHOICE_CASE.format(number=number) for number, rule in rules if rule.probe)
+        steps, choices = [], []
+        for number, rule in enumerate(self.rules):
+            inputs = "state, s->seen, observation" + (", s->data" if rule.held else "")
+            steps.append(f"    case {number}: move = NAME_rule_{number}({inputs}); break;\n")
+            if rule.probe:
+                call = f"NAME_choice_{number}(NAME_rule_state(s), s->seen)"
+                choices.append(f"    case {number}: return {call};\n")
         yield _APPLY_RULE.replace("CASES\n", "".join(steps))
         yield _CHOICE.replace("CASES\n", "".join(choices))
+
+
+def _move(ops: COps, rule: Rule, seen: CWord, step: Step[CWord]) -> list[CStatement]:
+    """Where the length is fixed, the end follows from the clock alone, and so shows no secret."""
+    step = step if rule.ends_early else step._replace(ends=rule.is_last(ops, seen))
+    return [(f"move.{name} = {{}};", [word]) for name, word in step._asdict().items()]
+
+
+def _visit(
+    ops: COps, rule: Rounds, place: CWord, seen: CWord, level: CWord
+) -> tuple[CWord, list[CStatement]]:
+    """The probe and the step of the one rule whose state can be wider than any word.
+
+    Its held decisions are the kept bits, so it reads and flips them where they lie in the data.
+    """
+    pointer, upcoming = rule.pointer(ops, place), ops.data_bit(rule.upcoming(ops, place))
+    place, flips, ends = rule.advance(ops, place, rule.is_last(ops, seen), upcoming, level)
+    step = Step(ops.select(ends, 0, place), ops.number(0), ends)
+    flip = "NAME_flip(data, (uint32_t)({}), 1, {});", [pointer, flips]
+    return pointer, [*_move(ops, rule, seen, step), flip]
+
+
+def _function(inputs: Sequence[str], lines: Sequence[str]) -> str:
+    """All that follows its name. A parameter that it does not read is marked so."""
+    body = "".join(f"  {line}\n" for line in lines)
+    names = (re.split("[ *]+", one)[-1] for one in inputs)
+    unused = (f"  (void){one};\n" for one in names if not re.search(rf"(?<!\.)\b{one}\b", body))
+    return f"({', '.join(inputs)}) {{\n{''.join(unused)}{body}}}"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from c_programs import AS_C, AS_CPP, SANITIZERS, build, check_against_reference, include, output_of
 from experiments import example, named_experiment, random_experiment
-from odds import random_odds
+from odds import one_bit, random_odds
 from parity_experiments import each, parity_experiment
 
 from tallygate.hdl import c_header
@@ -77,6 +77,23 @@ def test_the_examples_equal_the_reference_as_optimized_cpp(tmp_path):
     experiments = [*map(example, names), with_contexts_of(40), with_contexts_of(100)]
     chosen = programs(experiments) | {"own": two_sensors()}
     check_against_reference(tmp_path, chosen, AS_CPP, "-O2")
+
+
+def test_capped_joint_and_adaptive_controllers_equal_the_reference(tmp_path):
+    def within(deadline, reads, size):
+        experiment = parity_experiment(reads, each(size), repeats=(deadline,))
+        return experiment.replace(deadline=deadline)
+
+    experiments = [
+        one_bit("1/5", 21, state_bits=2),
+        example("hamming").replace(loss={"joint": True}),
+        within(5, [[0], [1], [0, 1]], 2),
+        within(200, each(70), 70),
+    ]
+    chosen = programs(one for one in experiments for _ in range(2))
+    rules = {type(stage.rule).__name__ for one in chosen.values() for stage in one.stages}
+    assert rules == {"GroupTable", "KeptCounts", "Diagram", "Rounds"}
+    check_against_reference(tmp_path, chosen, AS_C, *SANITIZERS)
 
 
 def test_only_the_tables_grow_with_the_blocks(tmp_path):

@@ -59,6 +59,7 @@ static void compare(int (*run)(const uint32_t *)) {
 FIXED = {
     "votes": example("audit"),
     "code": example("hamming"),
+    "trellis": example("hamming").replace(loss={"joint": True}),
     "levels": example("soft_qubit"),
     "unsure": one_bit("1/5", 9, loss={"unsure": "1/5"}),
     "group": random_experiment(5, dependent=True),
