@@ -39,6 +39,14 @@ def test_it_gives_the_c_header_as_a_file_to_include(tmp_path):
     assert file_types(tmp_path)["vote.h"] == ("cSource", True)
 
 
+def test_it_brings_the_files_of_a_register_bus_along(tmp_path):
+    edits = with_parameters("name: vote", "bus: apb")
+    result = run_fusesoc(tmp_path, "--target", "sim", "--setup", edits=edits)
+    assert result.returncode == 0, result.stderr
+    types = file_types(tmp_path)
+    assert (types["vote.rdl"], types["vote_regs.h"]) == (("systemRDL", False), ("cSource", True))
+
+
 @pytest.mark.parametrize(
     ("line", "cause"), [("name: module", "Verilog keyword"), ("language: rom", "not one of")]
 )

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from experiments import example, named_experiment
+from odds import one_bit
 from random_cores import random_core
 
 from tallygate.hdl import CoreOptions, prove, vhdl_files
@@ -19,6 +20,11 @@ CORES = {
     "levels": (example("soft_qubit"), CoreOptions(probe_latency=2)),
     "channels": (SECRET_CHANNELS, CoreOptions(async_reset=True)),
     "stream": (SECRET_CHANNELS, CoreOptions(bus="axis", name="Word")),
+    "apb": (SECRET_CHANNELS, CoreOptions(bus="apb")),
+    "axil": (paper_experiment(), CoreOptions(bus="axil")),
+    "trellis": (example("hamming").replace(loss={"joint": True}), CoreOptions()),
+    "capped": (one_bit("1/5", 21, state_bits=2), CoreOptions()),
+    "deadline": (paper_experiment(n=24, r=24).replace(deadline=24), CoreOptions()),
     **{f"random {seed}": random_core(seed) for seed in range(4)},
 }
 EACH_CORE = pytest.mark.parametrize(("experiment", "options"), CORES.values(), ids=CORES)
