@@ -19,7 +19,7 @@ LIST_NAME = ".tallygate-written"
 
 # What tells our files from others, within their first few kilobytes.
 _OUR_MARKS = (
-    rb"(?m)^// Made by tallygate \d",  # A core.
+    rb"(?m)^(//|--) Made by tallygate \d",  # A core, or a header.
     rb"(?m)^// .* written by `tallygate testbench`",
     rb"\Amodule \w+ \(\n  input wire clk,\n  input wire \[0:0\] rst",  # A test bench's gates.
     rb"Its Verilog comes from <code>tallygate verilog",  # A datasheet.
