@@ -8,7 +8,7 @@ from amaranth.build import Platform
 from ...core.component import Core, PlainComponent
 from ...core.gates import HIGH, LOW, all_of, any_of, invert, wire
 from ...core.marks import Topic, describe
-from .decoding import AddressDecoder, WrittenWord, piece
+from .decoding import AddressDecoder, WrittenWord, words_of
 from .layout import WORD_BITS, Access, Register
 from .register_map import PROBES, QUESTIONS, RESULTS
 
@@ -83,7 +83,7 @@ class RegisterBlock(PlainComponent):
         outputs = BlockOutputs(
             ends,
             wire(m, "write_fails", fails),
-            wire(m, "read_data", source.word(values | self._readings(m, running), reads)),
+            wire(m, "read_data", Mux(reads, self._read(source, values, running), 0)),
             wire(m, "read_fails", ~source.at_any(list(registers))),
             clears,
         )
@@ -102,14 +102,11 @@ class RegisterBlock(PlainComponent):
 
     def _store(self, m: Module, register: Register, held: Value, enable: Value) -> Value:
         """The next value of `held`, which has a register's first words."""
-        words = zip(range(0, len(held), WORD_BITS), register.words(), strict=False)
-        return Cat(
-            self._written.over(
-                held[low : low + WORD_BITS],
-                wire(m, f"sets_{word.name}", enable & self._target.at_word(register, word)),
-            )
-            for low, word in words
-        )
+        stored = []
+        for old, word in zip(words_of(m, held), register.words(), strict=False):
+            is_set = wire(m, f"sets_{word.name}", enable & self._target.at_word(register, word))
+            stored.append(self._written.over(old, is_set))
+        return Cat(stored)
 
     def _keep_settings(self, m: Module, writes: Value) -> tuple[dict[str, Value], Value]:
         """The settings by name, and whether the write names a channel that does not exist."""
@@ -168,7 +165,7 @@ class RegisterBlock(PlainComponent):
             m.d.sync += place.eq(Mux(writes & at_packed, (place + 1)[: len(place)], 0))
             describe(Topic.INTERFACE, place, note=_PLACE_NOTE)
             # Between packed writes `place` is 0, so this serves OBS_DATA too.
-            value = piece(written.data, place, self._map.stride)[: single.width]
+            value = wire(m, "unpacked", written.from_piece(place, self._map.stride))[: single.width]
             gives, ends = at_last | at_packed, wire(m, "write_ends", ~at_packed | place.all())
         listening = wire(m, "listening", running & ~from_cpu)
         m.d.comb += [
@@ -178,16 +175,12 @@ class RegisterBlock(PlainComponent):
         ]
         return ends, target.at_any(registers) & ~is_wanted
 
-    def _readings(self, m: Module, running: Value) -> dict[str, Value]:
-        """The fields that software only reads. Each is 0 while the core's port means nothing."""
+    def _read(self, source: AddressDecoder, stored: dict[str, Value], running: Value) -> Value:
+        """A port of the core reads 0 while it means nothing."""
         core, done = self._core, self._core.done
         is_answered = all_of(done, *core.ports.query_known)
-        shown = dict.fromkeys(PROBES, core.obs_ready) | dict.fromkeys(RESULTS, done)
-        shown["response"] = is_answered
-        readings = {
-            name: wire(m, f"shown_{name}", Mux(when, getattr(core, name), 0))
-            for name, when in shown.items()
-            if name in self._map
-        }
-        flags = {"busy": running & ~done, "done": done, "query_known": is_answered}
-        return readings | flags | {"erased": core.ports.erased}
+        is_valid = dict.fromkeys(PROBES, core.obs_ready) | dict.fromkeys(RESULTS, done)
+        is_valid["response"] = is_answered
+        ports = {name: getattr(core.ports, name) for name in (*is_valid, "erased", "done")}
+        flags = {"busy": running & ~done, "query_known": is_answered}
+        return source.word(stored | ports | flags, is_valid)

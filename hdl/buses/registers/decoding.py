@@ -1,10 +1,14 @@
 """A bus's address and data as gates: which register is meant, and what a write does to it."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import zip_longest
+from operator import or_
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Value
 
+from ....model.gf2 import bits_for
 from ...core.gates import HIGH, all_of, any_of, wire
 from ...core.hardware_ops import padded
 from .layout import WORD_BITS, WORD_BYTES, Register, RegisterWord
@@ -32,21 +36,29 @@ class AddressDecoder:
     def at_any(self, registers: Sequence[Register]) -> Value:
         return any_of(*(self.at[register.name] for register in registers))
 
-    def word(self, values: Mapping[str, Value], reads: Value) -> Value:
-        """The addressed word while `reads` is high, else 0. A field without a value reads 0."""
-        total = None
+    def word(self, values: Mapping[str, Value], is_valid: Mapping[str, Value]) -> Value:
+        """The addressed word. `values` are by field, and one that is not there reads 0.
+
+        So does a register while its entry in `is_valid` is low.
+        """
+        shown = []
         for register in self._registers:
             bits = Cat()
             for field in register.fields:
                 if field.name in values:
                     bits = Cat(padded(bits, field.low), values[field.name])
-            if not len(bits):
-                continue
-            if register.length > 1:
-                bits = piece(bits, self._number[: register.index_bits], WORD_BITS)
-            shown = padded(Mux(self.at[register.name], bits, 0), WORD_BITS)
-            total = shown if total is None else total | shown
-        return Mux(reads, total, 0)
+            if len(bits):
+                is_read = all_of(self.at[register.name], is_valid.get(register.name, HIGH))
+                shown.append(padded(Mux(is_read, self._picked(bits), 0), WORD_BITS))
+        return reduce(or_, shown)
+
+    def _picked(self, bits: Value) -> Value:
+        """The word of a register that the address's low bits number."""
+        words = words_of(self._m, bits)
+        for bit in self._number[: bits_for(len(words))]:
+            pairs = zip_longest(words[::2], words[1::2])
+            words = [even if odd is None else Mux(bit, odd, even) for even, odd in pairs]
+        return words[0]
 
 
 class WrittenWord(NamedTuple):
@@ -67,7 +79,13 @@ class WrittenWord(NamedTuple):
     def has_one_at(self, bit: int) -> Value:
         return self.strobes[bit // 8] & self.data[bit]
 
+    def from_piece(self, index: Value, width: int) -> Value:
+        """The data from bit `index * width` up, where the width is a power of two."""
+        return self.data >> Cat(Const(0, bits_for(width)), index)
 
-def piece(value: Value, index: Value, width: int) -> Value:
-    """The bits of a value from `index * width` up, where the width is a power of two."""
-    return (value >> Cat(Const(0, width.bit_length() - 1), index))[:width]
+
+def words_of(m: Module, value: Value) -> list[Value]:
+    """Each is built once, since Amaranth copies a whole value for each use of a slice."""
+    if len(value) <= WORD_BITS:
+        return [value]
+    return [wire(m, "", value[low : low + WORD_BITS]) for low in range(0, len(value), WORD_BITS)]
