@@ -10,6 +10,7 @@ from stopwatch import Job, print_timings
 from tallygate.model import Experiment, paper_experiment
 from tallygate.model.experiment.losses import LOSSES
 from tallygate.model.planning import plan
+from tallygate.model.risks import Bursts
 
 
 def verdict(of: Experiment, **options: Any) -> str:
@@ -51,17 +52,24 @@ def main() -> None:
         parities = [chance.sample(range(size), size // 2) for _ in range(8)]
         dense = parity_experiment(each(size), parities, once)
         label = f"{size:,} unknowns, 8 dense parities, limit 2 s"
-        add(label, dense, budget=17 * size, time_limit=2)
+        add(label, dense, 5, budget=17 * size, time_limit=2)
+        add(f"{label}, target 1e-6", dense, 5, target="1e-6", time_limit=2)
     limits = {"miss": "1e-3", "false_alarm": "1e-6"}
     lone = parity_experiment(each(1), each(1), once | {"noise": "0.1"})
     add("one bit, limits on both errors", lone, 2, **limits)
     add("one bit, limits on both errors, sequential", lone, 5, sequential=True, **limits)
     ramp = list(range(500, 756))
     soft = once | {"noise": {"given_0": ramp[::-1], "given_1": ramp}}
-    add("256 levels, budget 1,000", parity_experiment(each(1), each(1), soft), 5, budget=1000)
+    levels = parity_experiment(each(1), each(1), soft)
+    add("256 levels, budget 1,000", levels, 5, budget=1000)
     bank = parity_experiment(each(1000), each(1000), once | {"noise": "0.1"})
     bank = bank.replace(prior=dict.fromkeys(bank.unknowns, "1e-3"), loss={"miss": 100})
     add("1,000 parts with a prior, budget 9,500", bank, 10, budget=9500)
+    add("256 levels, sequential, limit 2 s", levels, 4, budget=500, sequential=True, time_limit=2)
+    bursty = {"bursts": Bursts("1/40", "1/5"), "true_noise": "1/20"}
+    add("the paper's, bursts, budget 48", paper, 2, budget=48, **bursty)
+    key = parity_experiment(each(128), each(128), {"repeats": 15, "noise": "0.1"})
+    add("128 votes of 15, bursts", key, 10, **bursty)
     print_timings(jobs)
 
 

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from gmpy2 import mpq
 
 from .. import fields
-from ..deadline import Deadline
+from ..deadline import Deadline, OutOfTime
 from ..errors import ExperimentError, LimitError
 from ..experiment import Number
 from ..risks.exact import Exact
@@ -89,7 +90,8 @@ class WithinBudget(Aim):
             outcome = outcome.joined(first._replace(bound=mpq(0)))
         bound = outcome.bound
         if not outcome.proved:
-            bound = max(bound, variables.solver.problem.loss_floor(int(self.limit)))
+            with suppress(OutOfTime), deadline.with_grace().enforced():
+                bound = max(bound, variables.solver.problem.loss_floor(int(self.limit)))
         return outcome._replace(cost=outcome.cost + variables.unused), bound
 
     def is_rival(self, own: OwnSchedule, found: Sequence[Outcome]) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from ..arrays import Floats, Integers
+from ..deadline import Deadline, OutOfTime
 from ..risks.exact import Exact
 from .knapsack import first_and_last
 from .menus import Menu
@@ -30,8 +31,14 @@ class Incumbent:
     """
 
     def __init__(
-        self, problem: Problem, objective: Objective, budget: Budget, indices: Integers
+        self,
+        problem: Problem,
+        objective: Objective,
+        budget: Budget,
+        indices: Integers,
+        deadline: Deadline,
     ) -> None:
+        self._deadline = deadline
         self.problem, self._objective, self._budget = problem, objective, budget
         self.indices = indices
         self._loss: Exact | None = None
@@ -87,8 +94,12 @@ class Incumbent:
             return bool(spare >= 0)
         return self._budget.allows(self.problem.cost(places - self.starts))
 
-    def consider(self, places: Integers) -> bool:
-        """Adopt the choice if it is within the budget and strictly better."""
+    def consider(self, places: Integers, is_no_worse: bool = False) -> bool:
+        """Adopt the choice if it is within the budget and strictly better.
+
+        Raises `OutOfTime` if that takes fractions and the deadline passes. A choice that
+        `is_no_worse` is then adopted unchecked.
+        """
         indices = self.problem.twins.sort(places - self.starts)
         if (indices == self.indices).all() or not self.affords(places):
             return False
@@ -101,9 +112,14 @@ class Incumbent:
             self.unlisted = min(self.unlisted, value)
             return False
         if value >= self.value * (1 - self.tolerance):
-            loss = self.problem.loss(indices)
-            if loss >= self.loss:
-                return False
+            try:
+                self._deadline.check()
+                with self._deadline.enforced():
+                    if (loss := self.problem.loss(indices)) >= self.loss:
+                        return False
+            except OutOfTime:
+                if not is_no_worse:
+                    raise
         self.indices, self.value, self._loss = indices, value, loss
         return True
 

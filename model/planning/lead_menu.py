@@ -15,6 +15,7 @@ from .vote_menu import rounded_vote_error
 
 # Ever longer caps save ever less, without end. Those that save less than this are left out.
 LEAST_SAVING = mpq(1, 100)
+_QUICK_LEAD = 64
 
 
 class LeadMenu(ListedMenu):
@@ -40,6 +41,15 @@ class LeadMenu(ListedMenu):
     def error_floor(self, observations: int) -> Exact:
         """No block that ends early beats the majority of the longest run."""
         return rounded_vote_error(self._noise, self._longest) if self._longest else self.floor
+
+    def enough(self, error: Exact) -> Option | None:
+        """Only leads are tried, each with the longest cap."""
+        most, lead = min(self._most_lead, (self.most + 1) // 2, _QUICK_LEAD), 1
+        while (option := self._option(lead, self._longest)).error > error:
+            if lead == most:
+                return None
+            lead = min(most, lead + 1 + lead // 4)
+        return option if lead > 1 else self.option(0)
 
     def _work_out(self, lead: int, cap: int | None) -> Option:
         length = sum(share * lead_length(rate, lead, cap) for share, rate in self._rates)

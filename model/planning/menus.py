@@ -58,6 +58,11 @@ class Menu(ABC):
     def cost(self, index: int) -> Exact:
         return self.option(index).cost
 
+    def enough(self, error: Exact) -> Option | None:
+        """An option that errs about this seldom, if one is quick to find. It may be too long."""
+        places = np.flatnonzero(self.logs <= float(gmpy2.log(error)))
+        return self.option(int(places[0])) if len(places) else None
+
     def error_floor(self, observations: int) -> Exact:
         """A quick lower bound on the error of any option within that cost, listed or not."""
         return self.floor

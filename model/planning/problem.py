@@ -1,7 +1,7 @@
 """Variables with their menus and a loss; budgets; and what a search makes of them."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from math import gcd
 from typing import NamedTuple
@@ -111,9 +111,12 @@ class Problem:
         return self.events.loss([option.error for option in self.options(choice)])
 
     def settings(self, choice: Integers) -> dict[int, Setting]:
+        return self.settings_of(self.options(choice))
+
+    def settings_of(self, options: Sequence[Option]) -> dict[int, Setting]:
         return {
             block: setting
-            for variable, option in zip(self.variables, self.options(choice), strict=True)
+            for variable, option in zip(self.variables, options, strict=True)
             for block, setting in zip(variable.blocks, option.settings, strict=True)
         }
 

@@ -34,6 +34,7 @@ class Search:
     def __init__(self, problem: Problem, budget: Budget, deadline: Deadline) -> None:
         self._problem, self._budget, self._deadline = problem, problem.usable(budget), deadline
         self._objective = self._new_objective()
+        self._last_moment = deadline.with_grace()
 
     def _new_objective(self) -> Objective:
         return self._problem.objective
@@ -42,7 +43,9 @@ class Search:
         problem = self._problem
         indices, may_grow = np.zeros(len(problem.menus), np.int64), True
         while True:
-            self._best = Incumbent(problem, self._objective, self._budget, indices)
+            self._best = Incumbent(
+                problem, self._objective, self._budget, indices, self._last_moment
+            )
             self._best.may_grow = may_grow
             try:
                 bound = self._best.exact_bound(self._explore(most_nodes))
@@ -54,23 +57,27 @@ class Search:
                 indices = self._best.indices
                 for menu in outgrown.menus:
                     try:
-                        menu.grow(self._deadline)
+                        with self._last_moment.enforced():
+                            menu.grow(self._deadline)
                     except OutOfTime:
                         may_grow = False
 
     def _explore(self, most_nodes: float) -> float:
         """The least value that is not ruled out; infinity if the incumbent is proved best."""
-        root = self._root()
-        order = count()
-        heap = [(root.bound, 0, root)] if root else []
-        while heap and heap[0][0] <= self._best.cutoff:
-            if next(order) >= most_nodes or self._deadline.passed:
-                return heap[0][0]
-            bound, box, split = heapq.heappop(heap)[2]
-            others = self._best.owners[box] != self._best.owners[split]
-            for side in (box <= split, box > split):
-                if node := self._narrow(box[others | side]):
-                    heapq.heappush(heap, (max(bound, node.bound), -next(order), node))
+        bound, order = 0.0, count()
+        try:
+            root = self._root()
+            heap = [(root.bound, 0, root)] if root else []
+            while heap and heap[0][0] <= self._best.cutoff:
+                bound, _, (_, box, split) = heapq.heappop(heap)
+                if next(order) >= most_nodes or self._deadline.passed:
+                    return bound
+                others = self._best.owners[box] != self._best.owners[split]
+                for side in (box <= split, box > split):
+                    if node := self._narrow(box[others | side]):
+                        heapq.heappush(heap, (max(bound, node.bound), -next(order), node))
+        except OutOfTime:  # No open box has a lower bound than the one that was being cut.
+            return bound
         return np.inf
 
     def _root(self) -> _Node | None:
@@ -101,8 +108,9 @@ class Search:
         steps = steps[np.argsort(-best.logs[steps], kind="stable")]
         spent = best.costs[best.starts].sum() + np.cumsum(np.diff(best.costs)[steps])
         taken = np.bincount(best.owners[steps[spent <= best.limit]], minlength=len(best.starts))
-        best.consider(best.starts + np.minimum(taken, best.listed - 1))
-        best.consider(best.starts + taken)
+        for indices in (np.minimum(taken, best.listed - 1), taken):
+            # Longer blocks never err more, so no fractions are needed to prefer them.
+            best.consider(best.starts + indices, is_no_worse=bool((indices >= best.indices).all()))
 
     def _descend(self, box: Integers) -> None:
         """Improve the incumbent by following the loss's tangent there."""
@@ -117,6 +125,7 @@ class Search:
 
     def _relax(self, box: Integers, slopes: list[Slope]) -> tuple[Relaxation, Floats]:
         """The relaxation, and the least that each option adds over its variable's best option."""
+        self._last_moment.check()
         best = self._best
         owners, errors = best.owners[box], best.errors[box]
         values = np.zeros(len(box))
@@ -128,6 +137,7 @@ class Search:
 
     def _trim(self, box: Integers) -> Integers | None:
         """Drop options that break the twins' order or the budget. None if that empties a menu."""
+        self._last_moment.check()
         best = self._best
         while True:
             owners = best.owners[box]

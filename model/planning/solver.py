@@ -1,5 +1,6 @@
 """The least loss within a budget: by one search or, where that drags, part by part."""
 
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -52,7 +53,10 @@ class BudgetSolver:
         if self._folded is None:
             return search(self.problem, budget, deadline)
         outcome = search(self.problem, budget, deadline, _NODES_BEFORE_FOLDING)
-        return outcome if outcome.proved else outcome.joined(search(self._folded, budget, deadline))
+        if not outcome.proved:
+            with suppress(OutOfTime), deadline.with_grace().enforced():
+                return outcome.joined(search(self._folded, budget, deadline))
+        return outcome
 
 
 class _PartMenu(ListedMenu):

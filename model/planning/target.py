@@ -1,21 +1,20 @@
 """The fewest observations that reach a target, by bisection over budgets."""
 
-import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from gmpy2 import mpq
 
-from ..deadline import Deadline
+from ..deadline import Deadline, OutOfTime
 from ..risks.exact import Exact
+from .first_plan import first_plan
 from .goal import Goal
 from .out_of_reach import OutOfReach
 from .problem import Budget, Outcome, Problem
 from .solver import BudgetSolver, search
-from .vote_menu import VoteMenu
 
-_QUICK_REPEATS = 5000
-# After the deadline the search for a cheaper plan goes on while a step takes less CPU time.
-_QUICK_SECONDS = 0.1
+# A budget that is tried is at least this share of the best plan's observations.
+_STEP = mpq(7, 8)
 
 
 class TargetSearch:
@@ -25,41 +24,41 @@ class TargetSearch:
         self._goal, self._target, self._deadline = goal, target, deadline
         self.best: Outcome | None = None
         self.fewest = mpq(0)
-        self._is_slow = False
+        self._last_moment = deadline.with_grace()
 
     def run(self, rough: Problem | None, solver: BudgetSolver) -> None:
         """Raises `OutOfReach` if no schedule meets the target."""
         problem = solver.problem
         self._check_reach(problem)
-        if rough:
-            self._approach(rough)
-        elif rounded := problem.rounded():
-            # Exact errors are slow here, so find the place with errors that are a little too low.
-            self._approach(rounded)
-            guess, self.best = self.best, None
-            self._approach(problem, guess and guess.cost)
-        if not self.best:
-            self._approach(problem)
-        self._settle(solver)
-        if rough:  # What the full menus have listed by now raises `fewest`.
-            self._is_slow = False
-            self._approach(problem)
+        self.fewest = problem.fewest
+        self.best = first_plan(rough or problem, self._meets)
+        rounded = None if rough else problem.rounded()
+        with suppress(OutOfTime), self._last_moment.enforced():
+            if rough:
+                self._approach(rough)
+            elif rounded:
+                # Exact errors are slow here, so find the place with errors that are a little low.
+                guide = TargetSearch(self._goal, self._target, self._deadline)
+                guide._approach(rounded)
+                self.fewest = guide.fewest
+                self._approach(problem, guide.best and guide.best.cost)
+            if not self.best or not (rough or rounded):
+                self._approach(problem)
+            self._settle(solver)
+            if rough:  # What the full menus have listed by now raises `fewest`.
+                self._approach(problem)
 
     def _meets(self, loss: Exact) -> bool:
         return self._goal.meets(loss, self._target)
-
-    def _must_stop(self) -> bool:
-        return self._is_slow and self._deadline.passed
 
     def _attempt(
         self, solve: Callable[[Budget], Outcome], problem: Problem, budget: Budget
     ) -> bool:
         """Whether the plan found within the budget meets the target."""
-        start = time.process_time()
+        self._last_moment.check()
         outcome = solve(budget)
-        self._is_slow = time.process_time() - start > _QUICK_SECONDS
         if self._meets(outcome.loss):
-            self.best = outcome
+            self.best = min(outcome, self.best or outcome, key=lambda one: one.cost)
             return True
         if not problem.rough and not self._meets(outcome.bound):
             self.fewest = max(self.fewest, problem.usable(budget).limit + problem.step)
@@ -74,16 +73,17 @@ class TargetSearch:
         self.fewest = max(self.fewest, problem.fewest)
         short, limit = problem.fewest, guess or problem.fewest
         stride = mpq(problem.step or 1) if guess else limit
-        while not self.best and not self._attempt(solve, problem, Budget(limit)):
+        while not self.best or (guess and limit < self.best.cost):
+            if self._attempt(solve, problem, Budget(limit)):
+                break
             if not self._may_go_past(problem, limit):
                 return
             short, limit = limit, mpq(min(limit + stride, self._goal.most_observations))
             stride *= 2
         short = max(short, self.fewest - problem.step)
         while self.best and self.best.cost - short > (problem.step or mpq(1, 8)):
-            middle = max((short + self.best.cost) / 2, short + problem.step)
-            if self._must_stop():
-                return
+            # The best plan is mostly near the end, and budgets far below it are slow to search.
+            middle = max(short + problem.step, (short + self.best.cost) / 2, self.best.cost * _STEP)
             if not self._attempt(solve, problem, Budget(middle)):
                 short = problem.usable(Budget(middle)).limit
 
@@ -95,11 +95,7 @@ class TargetSearch:
             )
         # Menus that have grown to their end may show a higher floor than they did at first.
         self._check_reach(problem, is_exhausted=tried >= most)
-        # Short votes are so quick that a plan is worth finding even after the deadline.
-        is_quick = tried < _QUICK_REPEATS * len(problem.menus) and all(
-            isinstance(menu, VoteMenu) for menu in problem.menus
-        )
-        return is_quick or not self._deadline.passed
+        return not self._last_moment.passed
 
     def _check_reach(self, problem: Problem, is_exhausted: bool = False) -> None:
         goal = self._goal
@@ -124,5 +120,6 @@ class TargetSearch:
             cheaper = self._attempt(solve, problem, Budget(self.best.cost, strict=True))
             if cheaper and self.fewest < self.best.cost:
                 self._attempt(solve, problem, Budget((self.fewest + self.best.cost) / 2))
-        if self.best and not self._must_stop():
-            self.best = self.best._replace(bound=mpq(0)).joined(solve(Budget(self.best.cost)))
+        self._last_moment.check()
+        if self.best:
+            self.best = solve(Budget(self.best.cost)).joined(self.best._replace(bound=mpq(0)))

@@ -18,6 +18,7 @@ from .menus import Menu, Option
 from .pools import share_out
 
 _FIRST_OPTIONS = 32
+_QUICK_REPEATS = 4096
 
 
 class VoteMenu(Menu):
@@ -50,6 +51,12 @@ class VoteMenu(Menu):
 
     def _error(self, total: int) -> Exact:
         return vote_errors(self._noise, total).mean
+
+    def enough(self, error: Exact) -> Option | None:
+        level = float(gmpy2.log(error))
+        while self.logs[-1] > level and self.beyond and self.beyond < _QUICK_REPEATS:
+            self._list(2 * len(self.costs))
+        return super().enough(error)
 
     def error_floor(self, observations: int) -> Exact:
         return rounded_vote_error(self._noise, min(observations, self.most))

@@ -101,16 +101,16 @@ class BurstScores:
             self.deadline.check()
             with Deadline(self.deadline.remaining() / 2).enforced():
                 candidate = self.candidate(reads, depth)
-                return self.score(candidate) if self.fits(candidate) else None
+                return self.score(candidate, self._most_work) if self.fits(candidate) else None
         except LimitError:
             self.too_large += 1
         except OutOfTime:
             self.too_slow += 1
         return None
 
-    def score(self, candidate: Candidate) -> Candidate:
+    def score(self, candidate: Candidate, most_work: int = MAX_INTERLEAVED_WORK) -> Candidate:
         """Raises `LimitError` if its loss is out of reach."""
-        loss = self._loss(candidate.experiment)
+        loss = self._loss(candidate.experiment, most_work)
         candidate.outcome = Outcome({}, mpq(sum(candidate.reads)), loss)
         self.depths.add(candidate.depth)
         if not self.nearest or loss < self.nearest.outcome.loss:
@@ -120,13 +120,13 @@ class BurstScores:
             self.best[candidate.depth] = min(rival, candidate, key=self.rank)
         return candidate
 
-    def _loss(self, experiment: Experiment) -> Exact:
+    def _loss(self, experiment: Experiment, most_work: int) -> Exact:
         noises = block_noises(experiment, self._true_noise)
         check_exact_size(experiment, noises, self._bursts)
         factors = checked_factors(experiment)
         route: Route
         if has_burst_form(factors):
-            route = BurstForm(factors, noises, self._bursts, self._most_work)
+            route = BurstForm(factors, noises, self._bursts, most_work)
         else:
             route = Push(experiment, ReferenceController(experiment), noises, self._bursts)
         if self.goal.loss == "diagnosis":

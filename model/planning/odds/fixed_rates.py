@@ -60,8 +60,6 @@ class FixedRates:
         """
         self._deadline.check()
         task, limits = self.task.with_repeats(repeats), self._limits
-        if repeats != (1,) * self._blocks:
-            task.check_quick(max(self._deadline.seconds, 1))
         low, high, step, here = -LOG_LIMIT, LOG_LIMIT, 1.0, log_of(self._last_ratio)
         while high - low > _FINEST_STEP:
             self._last_ratio = ratio = short_price(here)
@@ -147,12 +145,11 @@ class FixedRates:
 
         def meets(more: int) -> bool:
             task = self.task.with_repeats(lengthened(more))
-            task.check_quick(max(self._deadline.seconds, 1))
             return rates_at(task, ratio).within(self._limits)
 
         try:
             more = _first(meets, 16 * sum(self.repeats) + _LONG)
-        except LimitError:
+        except (LimitError, OutOfTime):
             return None
         return None if more is None else lengthened(more)
 

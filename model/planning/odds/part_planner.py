@@ -71,7 +71,7 @@ class PartPlanner:
     def best(self, aim: Aim, seconds: float) -> Plan:
         deadline, goal = Deadline(seconds), self.goal
         self._search = search = self._search or SampleSearch(
-            goal, self._longest, max(seconds / 4, 1)
+            goal, self._longest, max(seconds / 2, 1)
         )
         outcome, bound = search.run(aim, Deadline(seconds / (1 + self._chooses_price)))
         timed_out, planned = deadline.passed, []

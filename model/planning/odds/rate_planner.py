@@ -39,19 +39,21 @@ def plan_rates(
 ) -> Plan:
     check_plannable(experiment, freedom)
     limits = _limits(experiment, miss, false_alarm)
-    search = _RateSearch(experiment, limits, freedom, Deadline(seconds))
+    deadline = Deadline(seconds)
+    search = _RateSearch(experiment, limits, freedom, deadline)
     rivals: list[Experiment] = []
     refusal: Exception | None = None
     if freedom.allows_repeats(experiment) and (freedom.sequential or experiment.length):
         rivals.append(experiment)
     try:
-        rivals += search.plans()
+        with deadline.with_grace().enforced():
+            rivals += search.plans()
     except OutOfTime:
         refusal = LimitError("no plan that meets both limits was found in time; raise `time_limit`")
     except (ExperimentError, LimitError) as error:
         refusal = error
     if search.has_joined_blocks:
-        rivals += _even_handed(experiment, limits, freedom, seconds)
+        rivals += _even_handed(experiment, limits, freedom, min(seconds / 2, deadline.remaining()))
 
     found: list[tuple[Experiment, Risks]] = []
     for rival in rivals:
@@ -103,10 +105,7 @@ def _even_handed(
     from ..planner import plan  # Late: that module imports this one.
 
     try:
-        options: dict[str, Any] = {
-            "loss": "diagnosis",
-            "time_limit": seconds / 2,
-        } | freedom._asdict()
+        options: dict[str, Any] = {"loss": "diagnosis", "time_limit": seconds} | freedom._asdict()
         target = to_fraction(min(limits))
         return [plan(experiment.replace(loss={}), target=target, **options).experiment]
     except (ExperimentError, LimitError):
@@ -152,7 +151,7 @@ class _RateSearch:
             return
         repeats, ratio = found[-1]
         if self._freedom.sequential:
-            with suppress(LimitError):
+            with suppress(LimitError, OutOfTime):
                 yield from self._stopping(once, repeats)
             # At no price a block ends once its answer is settled.
             yield with_repeats(once, repeats, miss=ratio, observation=Fraction(0), **_PLAIN_PRICES)
@@ -176,11 +175,9 @@ class _RateSearch:
         for factor in _CAP_FACTORS if self._searches else ():
             caps = [min(int(factor * count) + 1, self._freedom.longest) for count in repeats]
             tasks = Counter(task.with_repeats([caps[at] for at in own]) for task, own in parts)
-            with suppress(LimitError):
-                if not self._deadline.passed:
-                    found += [
-                        (o, caps) for o in stopping_prices(tasks, self._limits, self._deadline)
-                    ]
+            with suppress(LimitError, OutOfTime):
+                for stopping in stopping_prices(tasks, self._limits, self._deadline):
+                    found.append((stopping, caps))
         if found:
             best, caps = min(found, key=lambda one: (one[0].observations, sum(one[1])))
             yield with_repeats(once, caps, miss=best.ratio, observation=best.price, **_PLAIN_PRICES)

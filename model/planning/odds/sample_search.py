@@ -5,11 +5,12 @@ them. Wherever it picks a stand-in, more repeats are tried. Once it picks none, 
 """
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 
 from gmpy2 import mpq
 
-from ...deadline import Deadline
+from ...deadline import Deadline, OutOfTime, check_time
 from ...risks.exact import Exact
 from ..aims import Aim, ReachTarget, WithinBudget
 from ..events import Events
@@ -54,6 +55,8 @@ class SampleSearch:
                 alike[cluster] = TriedRepeats(cluster, self._minimises(cluster), longest, seconds)
             blocks = tuple(index for at in events.members for index in goal.sites[at].blocks)
             self._variables[member] = alike[cluster], blocks
+        self._best: Outcome | None = None
+        self._bounds: dict[Aim, Exact] = defaultdict(mpq)
         self.samples = list(alike.values())
         self._unused = mpq(goal.blocks - sum(len(own) for _, own in self._variables.values()))
 
@@ -76,7 +79,8 @@ class SampleSearch:
             at: Variable(menus[own], blocks) for at, (own, blocks) in self._variables.items()
         }
         solver = BudgetSolver(Problem(self._events, variables))
-        return aim.search(_Round(solver, self._unused), Deadline(max(deadline.remaining() / 4, 1)))
+        left = deadline.remaining()
+        return aim.search(_Round(solver, self._unused), Deadline(max(left / 4, min(left, 1))))
 
     def _hope(self, aim: Aim, is_strict: bool, deadline: Deadline) -> tuple[Outcome | None, Exact]:
         return self._solve(
@@ -88,42 +92,62 @@ class SampleSearch:
 
         If a target is shown to be out of reach, the aim is left knowing why.
         """
+        self._best = None
+        try:
+            with deadline.with_grace().enforced():
+                self._explore(aim, deadline)
+        except OutOfTime:
+            if not self._best:
+                self._choose(aim, Deadline(0))
+        return self._best, self._bounds[aim]
+
+    def _choose(self, aim: Aim, deadline: Deadline) -> Outcome | None:
+        """The best outcome among the repeats that have been tried."""
+        found = self._solve(aim, {one: one.menu() for one in self.samples}, deadline)[0]
+        self._best = min(filter(None, (found, self._best)), key=aim.rank, default=None)
+        return self._best
+
+    def _explore(self, aim: Aim, deadline: Deadline) -> None:
         spare = self._goal.most_observations
         if isinstance(aim, WithinBudget):
             if self._goal.experiment.length is not None:
                 spare = int(aim.limit) - self._goal.blocks
-            for one in self.samples:
-                share = min(int(aim.limit) * one.blocks // self._goal.blocks, one.most)
+            shares = {
+                one: min(int(aim.limit) * one.blocks // self._goal.blocks, one.most)
+                for one in self.samples
+            }
+            for one, share in shares.items():
                 one.work_on(share)
+                check_time()
+            for one, share in shares.items():
                 if not deadline.passed:
                     one.work_on(share - 1)
         elif not self._hope(aim, True, deadline)[0]:
-            return None, mpq(0)
+            return
         while not deadline.passed:
             start = time.process_time()
             hoped = self._hope(aim, False, deadline)[0]
             if not hoped or not self._follow(hoped, spare, False, start, deadline):
                 break
-        best, bound = self._prove(aim, spare, deadline)
+        self._prove(aim, spare, deadline)
+        best, bound = self._best, self._bounds[aim]
         has_fixed_length = self._goal.experiment.length is not None
         if best and isinstance(aim, ReachTarget) and best.cost <= bound and has_fixed_length:
             # Of the plans that are as short, the one with the least loss is taken.
-            other = self._prove(WithinBudget(self._goal, int(best.cost)), spare, deadline)[0]
-            best = min(best, other or best, key=lambda one: one.loss)
-        return best, bound
+            self._prove(WithinBudget(self._goal, int(best.cost)), spare, deadline)
 
-    def _prove(self, aim: Aim, spare: int, deadline: Deadline) -> tuple[Outcome | None, Exact]:
-        rounds, bound = _ROUNDS_WITHIN_TOLERANCE, mpq(0)
+    def _prove(self, aim: Aim, spare: int, deadline: Deadline) -> None:
+        rounds = _ROUNDS_WITHIN_TOLERANCE
         slack = (1 + mpq(self._goal.experiment.tolerance)) ** 2
         round_number = 0
         while True:
             start, round_number = time.process_time(), round_number + 1
-            best = self._solve(aim, {one: one.menu() for one in self.samples}, deadline)[0]
+            best = self._choose(aim, deadline)
             hoped, least = self._hope(aim, True, deadline)
-            bound = max(bound, least)
+            self._bounds[aim] = bound = max(self._bounds[aim], least)
             is_proved = best and aim.rank(best)[0] <= bound
             if is_proved or not hoped or not rounds or deadline.passed:
-                return best, bound
+                return
             if best and isinstance(aim, WithinBudget) and self.is_approximate:
                 rounds -= best.loss <= bound * slack
             for one in self.samples:
@@ -134,7 +158,7 @@ class SampleSearch:
             polished = best and [one.work_on(total) for one, total, _ in self._picks(best)]
             followed = self._follow(hoped, spare, True, start, deadline)
             if not (followed or any(polished or ())):
-                return best, bound
+                return
 
     @property
     def is_approximate(self) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from ...deadline import Deadline, OutOfTime, check_time
 from ...errors import LimitError
 from ...parts.part import PricedChoice
 from ...risks.exact import Exact
@@ -17,7 +18,7 @@ from ..menus import ListedMenu, Option, Setting
 from ..pools import Repeats, evenly
 from .floors import loss_floor
 from .part_goal import Judge, errors
-from .tasks import Task, answers
+from .tasks import Answers, Task, answers
 
 _SPLITS_AT_A_TIME = 8
 
@@ -59,14 +60,9 @@ class TriedRepeats:
         tasks = [
             one.with_repeats([*islice(counts, len(one.part.reads))]) for one in self._cluster.tasks
         ]
+        found = self._answers(tasks) if total > self.blocks else list(map(answers, tasks))
         self._tried.add(split)
-        try:
-            for task in tasks if total > self.blocks else ():
-                task.check_quick(self._seconds)
-            found = list(map(answers, tasks))
-        except LimitError:
-            if total == self.blocks:
-                raise
+        if found is None:
             self.is_cut_short = True
             return
         error = self._cluster.events.loss(list(map(errors, self._cluster.judges, tasks)))
@@ -75,6 +71,18 @@ class TriedRepeats:
         self._least[total] = min(error * share, self._least.get(total, error))
         cost = sum(one.observations for one in found)
         self._options.setdefault(total, []).append(Option(cost, error, tuple(map(Setting, split))))
+
+    def _answers(self, tasks: Sequence[Task]) -> list[Answers] | None:
+        """None if they are too large or too slow. The search's own deadline still raises."""
+        own = Deadline(self._seconds)
+        try:
+            with own.enforced():
+                return list(map(answers, tasks))
+        except LimitError:
+            return None
+        except OutOfTime:
+            check_time(own.remaining())
+            return None
 
     def _splits(self, total: int) -> Iterator[Repeats]:
         """The even split, then moves of one or two repeats while they help, and then all."""
@@ -99,13 +107,15 @@ class TriedRepeats:
         if total in self._complete or not self.blocks <= total <= self.most:
             return False
         is_glance = total not in self._pending and total > self.blocks > 1
-        splits = self._pending.setdefault(total, self._splits(total))
+        # It is put back only at the end, so that after a deadline no split counts as tried.
+        splits = self._pending.pop(total, None) or self._splits(total)
         for _ in range(1 if is_glance else _SPLITS_AT_A_TIME):
             split = next((one for one in splits if self._is_open(one)), None)
             if split is None:
                 self._complete.add(total)
                 break
             self._try(split)
+        self._pending[total] = splits
         if total > max(self._options):
             self.most = total - 1
         return True

@@ -7,7 +7,7 @@ from functools import cache
 
 from gmpy2 import mpq
 
-from ...deadline import Deadline
+from ...deadline import Deadline, OutOfTime
 from ...errors import LimitError
 from ...experiment import Experiment
 from ...parts.evidence import log_of
@@ -42,15 +42,13 @@ def stopping_plans(
     def bisect(caps: list[int]) -> None:
         pairs = zip(goal.tasks, goal.sites, strict=True)
         tasks = [task.with_repeats([caps[at] for at in site.blocks]) for task, site in pairs]
-        for task in set(tasks):
-            task.check_quick(deadline.remaining() / 8)
 
         def admits(price: Fraction) -> bool:
             repriced = cache(lambda task: task.with_observation_price(price / highest))
             own = list(map(repriced, tasks))
-            outcome = Outcome(
-                {}, mpq(sum(answers(one).observations for one in own)), goal.loss_of(own)
-            )
+            with Deadline(deadline.remaining() / 2).enforced():
+                length = mpq(sum(answers(one).observations for one in own))
+                outcome = Outcome({}, length, goal.loss_of(own))
             if is_admitted := aim.admits(outcome):
                 found.append((outcome, caps, price))
             return is_admitted
@@ -69,7 +67,7 @@ def stopping_plans(
             admits(Fraction(0))
 
     for times in (4, 2, 1):
-        with suppress(LimitError):
+        with suppress(LimitError, OutOfTime):
             bisect([min(times * (count + 1), longest) for count in repeats])
     if not found:
         return []

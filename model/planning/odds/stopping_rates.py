@@ -39,14 +39,15 @@ def stopping_prices(tasks: Counter[Task], limits: Rates, deadline: Deadline) -> 
     def tried(miss: float, false_alarm: float) -> Stopping:
         ratio, price = short_price(miss - false_alarm), short_price(-false_alarm)
         priced = {task.with_observation_price(price): times for task, times in tasks.items()}
-        length = sum(answers(at_ratio(one, ratio)).observations * n for one, n in priced.items())
+        with Deadline(deadline.remaining() / 2).enforced():
+            length = sum(
+                answers(at_ratio(one, ratio)).observations * n for one, n in priced.items()
+            )
         return Stopping(ratio, price, Rates.worst(rates_at(one, ratio) for one in priced), length)
 
     def excess(rate: Exact, limit: Exact) -> float:
         return float(gmpy2.log(rate / limit)) + log(1.5) if rate > limit else 0.0
 
-    for task in tasks:
-        task.check_quick(deadline.remaining() / 8)
     odds = log_of(prior_odds(next(filter(diagnoses_of, tasks))))
     miss = max(odds, 0) - float(gmpy2.log(limits.miss))
     false_alarm = max(-odds, 0) - float(gmpy2.log(limits.false_alarm))

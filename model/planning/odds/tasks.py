@@ -12,19 +12,15 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from ...deadline import check_time
 from ...errors import ExperimentError, LimitError
 from ...experiment import Experiment
-from ...parts.design import design, rounded_solution
+from ...parts.design import design
 from ...parts.factoring import Site
-from ...parts.part import Part, PricedChoice, Solution
+from ...parts.part import Part, PricedChoice
 from ...parts.questions import Question
-from ...parts.solver import MAX_SOLVED_SIZE, solved_size
 from ...risks.by_parts import part_outcomes
 from ...risks.exact import Exact
-
-# The exact solver cannot be interrupted. It lists up to about this many numbers in a second, and
-# fewer where decay or a price on observations makes them long.
-_NUMBERS_A_SECOND, _LONG_NUMBERS_A_SECOND = 1 << 21, 1 << 18
 
 
 class Task(NamedTuple):
@@ -56,26 +52,6 @@ class Task(NamedTuple):
             for read in self.part.reads
         )
         return self._replace(part=replace(self.part, reads=reads))
-
-    def check_quick(self, seconds: float) -> None:
-        """Raises `LimitError` if the part alone would take much longer than this to solve."""
-        size = solved_size(self.part) if self.choices else 0
-        is_slow = self.part.decay or any(read.price is not None for read in self.part.reads)
-        speed = _LONG_NUMBERS_A_SECOND if is_slow else _NUMBERS_A_SECOND
-        if size > speed * seconds and self._needs_the_solver(size):
-            raise LimitError(
-                f"{self.subject} is too large to solve in time, and no shorter plan "
-                "was found; raise `time_limit`, or allow more errors"
-            )
-
-    def _needs_the_solver(self, size: int) -> bool:
-        """One bit needs it only if no accumulator is within the tolerance."""
-        part = self.part
-        if not part.is_one_bit:
-            return True
-        if size > MAX_SOLVED_SIZE or not (part.decay or part.reads[0].noise.is_soft):
-            return False
-        return not isinstance(rounded_solution(*self), Solution)
 
 
 class Answers(NamedTuple):
@@ -111,6 +87,7 @@ class Answers(NamedTuple):
 @lru_cache(maxsize=1 << 14)
 def answers(task: Task, world: Part | None = None) -> Answers:
     """What the task's controller does, by default in the part that it was designed for."""
+    check_time()
     try:
         return _answers(task, world or task.part)
     except (ExperimentError, LimitError) as error:

@@ -273,7 +273,7 @@ def test_refusals_name_their_cause(name, options, error, words):
 
 def test_a_slow_bisection_stops_at_the_deadline_with_a_true_bound(monkeypatch):
     best = plan(paper_experiment(), target="1e-9")
-    monkeypatch.setattr("tallygate.model.planning.target._QUICK_SECONDS", -1)
+    monkeypatch.setattr("tallygate.model.deadline.GRACE", 0)
     hasty = plan(paper_experiment(), target="1e-9", time_limit=0)
     assert hasty.risk <= Fraction("1e-9")
     assert hasty.bound <= best.observations < hasty.observations
