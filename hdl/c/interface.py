@@ -66,7 +66,7 @@ _STEP = CFunction(
     """
     if (NAME_done(s)) return;
     const NAME_stage *stage = &NAME_stages[s->stage];
-    const NAME_word state = NAME_rule_state(s);
+    const NAME_word state = NAME_current(s);
     const NAME_move move = NAME_apply_rule(s, state, observation);
     NAME_flip(s->data, stage->offset, stage->width, state ^ move.state);
     for (uint32_t at = 0; at < stage->decisions && (NAME_SECRET || move.fold >> at); at++) {
@@ -88,7 +88,7 @@ _PORT = CFunction(
     "probe_port",
     (_READ,),
     "The number of the port to measure next, or 0 once the run is over.",
-    "return NAME_done(s) ? 0u : NAME_next_probe(s)->port;",
+    "return NAME_done(s) ? 0u : NAME_upcoming(s)->port;",
 )
 _CONTEXT_ARRAY = CFunction(
     "void",
@@ -98,7 +98,7 @@ _CONTEXT_ARRAY = CFunction(
     "once the run is over.",
     """
     for (uint32_t at = 0; at < NAME_CONTEXT_WORDS; at++) {
-      words[at] = NAME_done(s) ? 0u : NAME_contexts[NAME_next_probe(s)->context][at];
+      words[at] = NAME_done(s) ? 0u : NAME_contexts[NAME_upcoming(s)->context][at];
     }
     """,
 )
@@ -107,11 +107,11 @@ _DIAGNOSIS = CFunction(
     "diagnosis",
     (_READ, _INDEX),
     "Diagnosis i. Like every result it is 0 until the run is over, and past the last index.",
-    "return NAME_may_read(s, i, NAME_DIAGNOSES) ? NAME_output(s->data, NAME_diagnoses[i]) : 0;",
+    "return NAME_readable(s, i, NAME_DIAGNOSES) ? NAME_output(s->data, NAME_diagnoses[i]) : 0;",
 )
 _DIAGNOSIS_IF_SURE = _DIAGNOSIS._replace(
     body="""
-    if (!NAME_may_read(s, i, NAME_DIAGNOSES)) return 0;
+    if (!NAME_readable(s, i, NAME_DIAGNOSES)) return 0;
     return NAME_output(s->data, NAME_diagnoses[i]) & ~NAME_unsure(s, i);
     """
 )
@@ -120,7 +120,7 @@ _UNSURE = CFunction(
     "unsure",
     (_READ, _INDEX),
     "Whether diagnosis i is left unanswered. It then reads 0.",
-    "return NAME_may_read(s, i, NAME_DIAGNOSES) ? NAME_output(s->data, NAME_unanswered[i]) : 0;",
+    "return NAME_readable(s, i, NAME_DIAGNOSES) ? NAME_output(s->data, NAME_unanswered[i]) : 0;",
 )
 _RANDOM_BIT = CFunction(
     "void",
@@ -161,7 +161,7 @@ def _probe_context(program: Program) -> CFunction:
     if not (kind := context_type(program)):
         return _CONTEXT_ARRAY
     meaning = "The context to measure next, read as a binary number, or 0 once the run is over."
-    body = "return NAME_done(s) ? 0u : NAME_contexts[NAME_next_probe(s)->context];"
+    body = "return NAME_done(s) ? 0u : NAME_contexts[NAME_upcoming(s)->context];"
     return CFunction(kind, "probe_context", (_READ,), meaning, body)
 
 
@@ -169,7 +169,7 @@ def _query_functions(query: str) -> list[CFunction]:
     known = "return NAME_query_place(query) < NAME_QUERIES;"
     response = """
     const uint32_t place = NAME_query_place(query);
-    if (place == NAME_QUERIES || !NAME_may_read(s, port, NAME_PORTS)) return 0;
+    if (place == NAME_QUERIES || !NAME_readable(s, port, NAME_PORTS)) return 0;
     return NAME_output(s->data, NAME_responses[place * NAME_PORTS + port]);
     """
     meaning = "A port's value at the context `query`, or 0 if that cannot be answered."

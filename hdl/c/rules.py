@@ -97,7 +97,7 @@ class CRules:
             inputs = "state, s->seen, observation" + (", s->data" if rule.held else "")
             steps.append(f"    case {number}: move = NAME_rule_{number}({inputs}); break;\n")
             if rule.probe:
-                call = f"NAME_choice_{number}(NAME_rule_state(s), s->seen)"
+                call = f"NAME_choice_{number}(NAME_current(s), s->seen)"
                 choices.append(f"    case {number}: return {call};\n")
         yield _APPLY_RULE.replace("CASES\n", "".join(steps))
         yield _CHOICE.replace("CASES\n", "".join(choices))

@@ -61,7 +61,7 @@ static inline void NAME_flip(uint8_t *data, uint32_t offset, uint32_t width, NAM
   }
 }
 
-static inline NAME_word NAME_rule_state(const NAME_state *s) {
+static inline NAME_word NAME_current(const NAME_state *s) {
   return NAME_read(s->data, NAME_stages[s->stage].offset, NAME_stages[s->stage].width);
 }
 
@@ -84,7 +84,7 @@ static inline int NAME_output(const uint8_t *data, uint32_t output) {
   return (int)((sum ^ sum >> 1) & 1u);
 }
 
-static inline int NAME_may_read(const NAME_state *s, uint32_t index, uint32_t count) {
+static inline int NAME_readable(const NAME_state *s, uint32_t index, uint32_t count) {
   return NAME_done(s) && index < count;
 }"""
 
@@ -119,7 +119,7 @@ static inline uint32_t NAME_query_place(NAME_query query) {
 }"""
 
 NEXT_PROBE = """\
-static inline const NAME_probe *NAME_next_probe(const NAME_state *s) {
+static inline const NAME_probe *NAME_upcoming(const NAME_state *s) {
   return &NAME_probes[NAME_stages[s->stage].first_probe + NAME_choice(s)];
 }"""
 

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from ...model.deadline import Deadline, OutOfTime
 from ...model.errors import ToolError
+from ...model.experiment.names import KEYWORDS, VHDL_KEYWORDS, VHDL_LIBRARY_NAMES
 from ...model.progress import waiting
 from .netlist import SourceError
 from .processes import started
@@ -17,6 +18,8 @@ from .processes import started
 STANDARD = "--std=08"
 SOURCE_FILE = "design.vhd"
 
+# GHDL writes a name as it is, though it be a keyword of Verilog such as `reg`.
+_TAKEN_BY_VERILOG = KEYWORDS - VHDL_KEYWORDS - VHDL_LIBRARY_NAMES - {"bit", "event", "real", "time"}
 _WIDE_CONSTANT = re.compile(r'"([01xz]+)"')
 _MEMORY_CONTENTS = re.compile(r"initial begin\n(.*?)\n +end\n", re.DOTALL)
 _VERILOG_CASE = re.compile(r"(: (\w+) <= [^;]*;\s*)endcase")
@@ -43,6 +46,7 @@ def synthesized_verilog(source: str, top: str, deadline: Deadline) -> str:
     GHDL 2.0 writes a constant of over 32 bits as a string, and leaves out a `case`'s default.
     Both are mended. Yosys takes quadratic time to read a long `initial` block, so that is split.
     """
+    source = re.sub(r"\w+", _not_a_keyword, source)
     verilog = _synthesis(source, top, "verilog", deadline)
     verilog = _WIDE_CONSTANT.sub(lambda bits: f"{len(bits[1])}'b{bits[1]}", verilog)
     verilog = _MEMORY_CONTENTS.sub(lambda words: re.sub("(?m)^ +", "initial ", words[1]), verilog)
@@ -56,6 +60,10 @@ def synthesized_verilog(source: str, top: str, deadline: Deadline) -> str:
 
         verilog = _VERILOG_CASE.sub(with_default, verilog)
     return re.sub(rf"(?m)^module {top.lower()}$", f"module {top}", verilog)
+
+
+def _not_a_keyword(word: re.Match[str]) -> str:
+    return f"{word[0]}_in_vhdl" if word[0].lower() in _TAKEN_BY_VERILOG else word[0]
 
 
 def _as_verilog(operand: str) -> str:

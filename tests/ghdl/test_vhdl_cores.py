@@ -91,7 +91,7 @@ def test_a_wrong_gate_fails_both_checks():
     assert prove(paper_experiment(), source=wrong, language="vhdl").verdict == "refuted"
 
 
-# GHDL 2.0 writes the wide constant and each `others` wrongly as Verilog.
+# GHDL 2.0 writes the wide constant, each `others` and the name Reg wrongly as Verilog.
 BY_HAND = """
 library ieee; use ieee.std_logic_1164.all; use ieee.numeric_std.all;
 entity QUBIT is port (
@@ -102,11 +102,11 @@ architecture by_hand of qubit is
   type tally is (none, one, enough);
   signal ones : tally;
   signal taken : unsigned(2 downto 0);
-  signal flags : std_logic_vector(39 downto 0);
+  signal Reg : std_logic_vector(39 downto 0);
 begin
-  with taken select flags <= x"8000000000" when "101", x"0000000001" when others;
-  done <= flags(39);
-  obs_ready <= flags(0);
+  with taken select reg <= x"8000000000" when "101", x"0000000001" when others;
+  done <= reg(39);
+  obs_ready <= reg(0);
   probe_context <= '0';
   diagnosis <= '1' when ones = enough else '0';
   process (clk) begin

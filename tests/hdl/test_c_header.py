@@ -143,6 +143,14 @@ def test_names_stay_in_the_comments(tmp_path):
     assert output_of(build(tmp_path, AS_C, source + "int main(void) { return 0; }\n")) == ""
 
 
+def test_two_headers_share_no_identifier_though_one_name_starts_the_other():
+    experiment = example("unobserved").replace(secret=True)
+    code = re.sub("//.*", "", c_header(experiment, "x") + c_header(with_contexts_of(100), "x"))
+    own = set(re.findall(r"\bx_(\w+)", code))
+    assert len(own) > 50
+    assert [(one, other) for one in own for other in own if one.endswith(f"_{other}")] == []
+
+
 def test_a_name_that_c_cannot_take_is_refused():
     with pytest.raises(ExperimentError, match="a_b"):
         c_header(paper_experiment(), "a$b")
