@@ -1,4 +1,4 @@
-"""Random logic for the printers, and what Amaranth's simulator makes of it."""
+"""Random logic for the printers, and what simulators make of it."""
 
 import random
 
@@ -10,6 +10,7 @@ from tallygate.hdl.core.lookup import lookup
 from tallygate.hdl.core.marks import Topic, describe, field
 from tallygate.hdl.emit.sections import design_of
 from tallygate.hdl.emit.verilog_module import RESERVED
+from tallygate.sim.bench.runner import run_verilog
 
 OPERATIONS = [
     lambda a, b, c: ~a,
@@ -73,6 +74,19 @@ def as_design(design, given, shown):
     inputs = {"clk": domain.clk, "rst": domain.rst, "given": given}
     ports = {name: (signal, True) for name, signal in inputs.items()} | {"shown": (shown, False)}
     return design_of(top, "printed", ports, RESERVED)
+
+
+def icarus_outputs(text, width, stimuli):
+    steps = "".join(
+        f'given = {one}; #1 $display("%0d", shown); clk = 1; #1 clk = 0;\n' for one in stimuli
+    )
+    bench = f"""
+    module bench;
+      reg clk = 0, rst = 1; reg [11:0] given = 0; wire [{width - 1}:0] shown;
+      printed core (.clk(clk), .rst(rst), .given(given), .shown(shown));
+      initial begin #1 clk = 1; #1 clk = 0; rst = 0; {steps} end
+    endmodule"""
+    return list(map(int, run_verilog(text + bench, "bench", standard="2001").split()))
 
 
 def amaranth_outputs(design, given, shown, stimuli):

@@ -56,12 +56,15 @@ class VhdlDeclarations:
         yield f"  attribute {name} of {owner} is {json.dumps(value)};"
 
     def _constant(
-        self, name: str, depth: int, width: int, choices: list[str], *, ends_in_zeros: bool
+        self, name: str, depth: int, width: int, choices: list[str], *, starts_with_zeros: bool
     ) -> Iterator[str]:
-        """GHDL 2.0's synthesis can take a constant for 0 if all its ones are in its first 32 bits.
-        So an array whose upper half is all zeros descends."""
+        """The array descends, or GHDL's synthesis would put a subtractor before its address.
+
+        One whose lower half is all zeros ascends, since GHDL 2.0 can take a constant for 0 if all
+        its ones are in its leftmost 32 bits.
+        """
         kind = self._scope.claim(f"{name}_type")
-        span = f"{depth - 1} downto 0" if ends_in_zeros else f"0 to {depth - 1}"
+        span = f"0 to {depth - 1}" if starts_with_zeros else f"{depth - 1} downto 0"
         yield f"  type {kind} is array ({span}) of {vhdl_type(width)};"
         yield from (f"  constant {name} : {kind} := (", f"    {filled(choices, 4)}", "  );")
 
@@ -81,15 +84,15 @@ class VhdlDeclarations:
             1 << table.address_width,
             dict(table.entries),
         )
-        is_zero = not any(words.get(at, table.default) for at in range(depth // 2, depth))
-        yield from self._constant(name, depth, table.width, choices, ends_in_zeros=is_zero)
+        is_zero = not any(words.get(at, table.default) for at in range(depth // 2))
+        yield from self._constant(name, depth, table.width, choices, starts_with_zeros=is_zero)
 
     def _memory(self, memory: WordArray) -> Iterator[str]:
         name, depth, width = memory.name, memory.depth, memory.width
         if words := memory.contents:
             choices = [f"{at} => {literal(word, width)}" for at, word in enumerate(words)]
-            is_zero = not any(words[depth // 2 :])
-            yield from self._constant(name, depth, width, choices, ends_in_zeros=is_zero)
+            is_zero = not any(words[: depth // 2])
+            yield from self._constant(name, depth, width, choices, starts_with_zeros=is_zero)
         else:
             kind = self._scope.claim(f"{name}_type")
             yield f"  type {kind} is array (0 to {depth - 1}) of {vhdl_type(width)};"

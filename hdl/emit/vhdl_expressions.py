@@ -16,6 +16,7 @@ from .expressions import (
     Slice,
     WordArray,
     operands_of,
+    walk,
 )
 from .phrases import Phrase, call, infix, wrapped
 
@@ -73,7 +74,7 @@ class VhdlExpressions:
         if operator in _GATES:
             return infix(_GATES[operator], map(self._factor, _chain(expression)))
         if operator is Operator.JOIN:
-            return infix("&", map(self._factor, reversed(operands)))
+            return self._join(operands[::-1])
         if operator is Operator.REPEAT:
             return wrapped(f"({width - 1} downto 0 => ", self.value(operands[0]), ")")
         if operator is Operator.CHOOSE:
@@ -104,6 +105,13 @@ class VhdlExpressions:
             if operator is Operator.NOT:
                 return infix("=", [self._typed(first), "'0'"])
         return infix("=", [self._typed(expression), "'1'"])
+
+    def _join(self, parts: tuple[Expression, ...]) -> Phrase:
+        """GHDL 2.0's synthesis cannot join two constant bits, so the first is then a vector."""
+        phrases = list(map(self._factor, parts))
+        if all(one.width == 1 and _is_constant(one) for one in parts[:2]):
+            phrases[0] = wrapped("std_logic_vector'", self._vector(parts[0]), "")
+        return infix("&", phrases)
 
     def _clause(self, expression: Expression) -> Phrase:
         is_compound = _operator(expression) in (Operator.AND, Operator.OR)
@@ -184,6 +192,10 @@ def _chain(gate: Operation) -> tuple[Expression, ...]:
     while isinstance(gate.operator, Operator) and (left := operands_of(operands[0], gate.operator)):
         operands = (*left, *operands[1:])
     return operands
+
+
+def _is_constant(expression: Expression) -> bool:
+    return not any(isinstance(part, Slice) for part in walk(expression))
 
 
 def _shows_type(expression: Expression) -> bool:

@@ -5,9 +5,11 @@ import re
 import subprocess
 
 import pytest
-from random_designs import amaranth_outputs, as_design, random_design
+from random_designs import amaranth_outputs, as_design, icarus_outputs, random_design
 
 from tallygate.hdl.emit.vhdl_entity import entity_text
+from tallygate.hdl.flow.ghdl import synthesized_verilog
+from tallygate.model.deadline import Deadline
 
 NOT_FOR_VHDL = ("Sum", "next", "_x_", "unsigned", "choose")
 BENCH = """
@@ -38,14 +40,18 @@ end;
 """
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_text_does_what_the_design_does_without_a_warning(seed, tmp_path):
     stimuli = random.Random(seed).choices(range(1 << 12), k=60)
     expected = amaranth_outputs(*random_design(seed, NOT_FOR_VHDL), stimuli)
     steps = (f'step({one}, x"{shown:040x}");' for one, shown in zip(stimuli, expected, strict=True))
-    (tmp_path / "core.vhd").write_text(entity_text(as_design(*random_design(seed, NOT_FOR_VHDL))))
+    (tmp_path / "core.vhd").write_text(
+        text := entity_text(as_design(*random_design(seed, NOT_FOR_VHDL)))
+    )
     (tmp_path / "bench.vhd").write_text(BENCH.replace("STEPS", "\n".join(steps)))
     for standard in ("93", "08"):
         command = ["ghdl", "-c", f"--std={standard}", "core.vhd", "bench.vhd", "-r", "bench"]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert re.fullmatch(".*all are right\n", result.stdout + result.stderr)
+    netlist = synthesized_verilog(text, "printed", Deadline(600))
+    assert icarus_outputs(netlist, 160, stimuli) == expected

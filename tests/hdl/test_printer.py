@@ -6,28 +6,14 @@ import re
 import lint
 import pytest
 from amaranth import Module, Signal
-from random_designs import amaranth_outputs, as_design, random_design
+from random_designs import amaranth_outputs, as_design, icarus_outputs, random_design
 
 from tallygate.hdl.core.gates import wire
 from tallygate.hdl.emit.verilog_module import module_text
-from tallygate.sim.bench.runner import run_verilog
 
 
 def printed(design, given, shown):
     return module_text(as_design(design, given, shown), {})
-
-
-def icarus_outputs(text, width, stimuli):
-    steps = "".join(
-        f'given = {one}; #1 $display("%0d", shown); clk = 1; #1 clk = 0;\n' for one in stimuli
-    )
-    bench = f"""
-    module bench;
-      reg clk = 0, rst = 1; reg [11:0] given = 0; wire [{width - 1}:0] shown;
-      printed core (.clk(clk), .rst(rst), .given(given), .shown(shown));
-      initial begin #1 clk = 1; #1 clk = 0; rst = 0; {steps} end
-    endmodule"""
-    return list(map(int, run_verilog(text + bench, "bench", standard="2001").split()))
 
 
 @pytest.mark.parametrize("seed", range(8))
