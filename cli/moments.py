@@ -49,6 +49,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--method", choices=moments.METHODS, default=moments.METHODS[0], help="default: %(default)s"
     )
+    add(
+        "--budget",
+        type=_flops,
+        metavar="FLOPS",
+        help="what auto may spend, as 2.72e11; default: the cost of 65,536 plain samples",
+    )
     add("--samples", type=int, metavar="N", help=f"for a sampler; default: {DEFAULT_SAMPLES}")
     add("--sample-seed", type=int, default=0, metavar="N", help="of the sampling; default: 0")
     add("--strassen", type=int, default=0, metavar="LEVELS", help="fewer FLOPs but more seconds")
@@ -66,6 +72,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="for each network; default: %(default)s",
     )
+
+
+def _flops(text: str) -> int:
+    try:
+        return int(float(text))
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of FLOPs") from None
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -111,11 +124,17 @@ def _fit(arguments: argparse.Namespace, width: int, depth: int, seed: int) -> No
 def _estimate(arguments: argparse.Namespace, weights: Array) -> None:
     table = moments.load_table(arguments.table) if arguments.table else None
     method = moments.Method(
-        arguments.method, arguments.samples, arguments.strassen, table, arguments.extrapolate
+        arguments.method,
+        arguments.samples,
+        arguments.strassen,
+        table,
+        arguments.extrapolate,
+        arguments.budget,
     )
     if arguments.truth_samples is not None:
         check_count("--truth-samples", arguments.truth_samples, 1, MAX_SAMPLES)
     comparison = moments.compare(weights, method, arguments.sample_seed)
+    name = comparison.method.name
     truth = None
     if arguments.truth_samples:
         cache = arguments.output / _TRUTH_FOLDER
@@ -124,11 +143,11 @@ def _estimate(arguments: argparse.Namespace, weights: Array) -> None:
     if arguments.save:
         buffer = io.BytesIO()
         np.save(buffer, comparison.estimate.mean)
-        (saved,) = write_outputs(arguments, {f"moments-{method.name}.npy": buffer.getvalue()})
+        (saved,) = write_outputs(arguments, {f"moments-{name}.npy": buffer.getvalue()})
     if arguments.json:
-        print_json(_report(method.name, comparison, truth) | {"saved": saved and str(saved)})
+        print_json(_report(name, comparison, truth) | {"saved": saved and str(saved)})
     else:
-        _print_comparison(method.name, comparison, truth)
+        _print_comparison(name, comparison, truth)
         if saved:
             print(f"wrote {saved}")
 
@@ -149,6 +168,8 @@ def _report(
     depth, width = comparison.estimate.mean.shape
     return {
         "method": name,
+        "samples": comparison.method.samples,
+        "strassen": comparison.method.strassen,
         "width": width,
         "depth": depth,
         "estimate": entry(comparison.estimate),

@@ -4,6 +4,7 @@ They take every function from a `Backend` and never assign to an array's items, 
 runs on NumPy and on a library that meters its arithmetic.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -23,4 +24,11 @@ class Backend:
     cdf: Callable[[Array], Array]
 
 
-NUMPY = Backend(np, lambda x: import_extra("scipy.special", "moments").ndtr(x))
+def _normal_cdf(x: Array) -> Array:
+    # The default method asks only for vectors, and must work without SciPy.
+    if x.ndim == 1:
+        return np.array([math.erfc(-value / math.sqrt(2)) / 2 for value in x.tolist()], x.dtype)
+    return import_extra("scipy.special", "moments").ndtr(x)
+
+
+NUMPY = Backend(np, _normal_cdf)

@@ -35,7 +35,7 @@ def plain_chain(weights: Array, backend: Backend = NUMPY) -> Estimate:
     for layer in progress(weights, "chain"):
         moments = close(moments, layer, backend).output
         means.append(moments.mean)
-    return Estimate(backend.xp.stack(means), _chain_flops(width, depth))
+    return Estimate(backend.xp.stack(means), chain_flops(width, depth))
 
 
 def corrected_chain(
@@ -47,7 +47,7 @@ def corrected_chain(
     states = trajectory(weights, fields, SCHEDULES[method](table, backend), backend)
     means = [moments.mean for moments in progress(states, "chain", depth)]
     probe_flops = depth * width * (table.probe_samples * (4 * width + 5) + 120 * width)
-    return Estimate(backend.xp.stack(means), _chain_flops(width, depth) + probe_flops)
+    return Estimate(backend.xp.stack(means), chain_flops(width, depth) + probe_flops)
 
 
 def trajectory(
@@ -62,5 +62,5 @@ def trajectory(
         yield moments
 
 
-def _chain_flops(width: int, depth: int) -> int:
-    return depth * width * width * (4 * width + 20)
+def chain_flops(width: int, depth: int) -> int:
+    return depth * width * (width * (4 * width + 20) + 300)

@@ -27,6 +27,11 @@ def basis_count(dimension: int) -> int:
     return dimension // 2 + 1
 
 
+def design_samples(dimension: int) -> int:
+    """The points of one whole design: every basis's vectors and their negatives."""
+    return 2 * dimension * basis_count(dimension)
+
+
 def radius_moment(dimension: int, order: int) -> float:
     """E|x|^order for a standard normal x."""
     log_ratio = math.lgamma((dimension + order) / 2) - math.lgamma(dimension / 2)

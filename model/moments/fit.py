@@ -30,6 +30,9 @@ DEFAULT_TRUTH_SAMPLES = 1 << 17
 _MAX_BYTES = 8 << 30
 _RIDGE = 1e-6
 
+# The two sides of a least-squares problem's normal equations.
+Equations = tuple[Array, Array]
+
 
 @dataclass(frozen=True)
 class Example:
@@ -84,53 +87,54 @@ def fit_table(
     return Table(width, depth, networks, first_seed, truth_samples, PROBE_SAMPLES, *rows)
 
 
-def fit_by_layer(examples: Sequence[Example], *, on_true_states: bool = False) -> Array:
-    rows = _fits(examples, lambda _: np.ones(1, np.float32), False, on_true_states)
-    return np.vstack(list(rows))
+def fit_by_layer(examples: Sequence[Example]) -> Array:
+    return np.vstack(list(_fits(examples, lambda _: np.ones(1, np.float32), cumulative=False)))
 
 
 def fit_by_state(examples: Sequence[Example]) -> Array:
-    *_, rows = _fits(examples, state_terms, True, False)
+    *_, rows = _fits(examples, state_terms, cumulative=True)
     return rows
 
 
 def _fits(
-    examples: Sequence[Example],
-    key: Callable[[Closure], Array],
-    cumulative: bool,
-    on_true_states: bool,
+    examples: Sequence[Example], key: Callable[[Closure], Array], cumulative: bool
 ) -> Iterable[Array]:
     """Fit each layer's coefficients in turn, and apply them before going on to the next.
 
-    The error of the closure is regressed on the products of the key's terms and the slots.
     A `cumulative` fit keeps the earlier layers' equations, so its last result serves them all.
     """
     depth, width, _ = examples[0].weights.shape
     states = [input_moments(width)] * len(examples)
-    equations: list[tuple[Array, Array]] = []
+    equations: list[Equations] = []
     for layer in progress(range(depth), "fitting"):
         steps = []
         for example, state in zip(examples, states, strict=True):
             closure = close(state, example.weights[layer])
             candidates = slots(closure, example.fields[layer])
             terms = key(closure)
-            gram, moment = _normal_equations(closure, candidates, example.targets[layer])
-            equations.append(
-                (np.kron(np.outer(terms.astype(float), terms), gram), np.kron(terms, moment))
-            )
+            equations.append(normal_equations(closure, candidates, terms, example.targets[layer]))
             steps.append((closure, candidates, terms))
-        gram, moment = (np.sum(side, axis=0) for side in zip(*equations, strict=True))
-        equations = [(gram, moment)] if cumulative else []
-        ridge = np.diag(_RIDGE * np.diagonal(gram) + 1e-12 * np.max(gram) + 1e-300)
-        rows = np.linalg.solve(gram + ridge, moment).reshape(-1, SLOTS).astype(np.float32)
+        rows = solved(equations)
+        equations = [_summed(equations)] if cumulative else []
         yield rows
-        if on_true_states:
-            states = [example.targets[layer] for example in examples]
-        else:
-            states = [corrected(step, extra, terms @ rows) for step, extra, terms in steps]
+        states = [corrected(closure, extra, terms @ rows) for closure, extra, terms in steps]
 
 
-def _normal_equations(closure: Closure, candidates: Slots, target: Moments) -> tuple[Array, Array]:
+def solved(equations: Sequence[Equations]) -> Array:
+    """The least-squares coefficients of all the equations together, as (term, slot)."""
+    gram, moment = _summed(equations)
+    ridge = np.diag(_RIDGE * np.diagonal(gram) + 1e-12 * np.max(gram) + 1e-300)
+    return np.linalg.solve(gram + ridge, moment).reshape(-1, SLOTS).astype(np.float32)
+
+
+def _summed(equations: Sequence[Equations]) -> Equations:
+    return sum(gram for gram, _ in equations), sum(moment for _, moment in equations)
+
+
+def normal_equations(
+    closure: Closure, candidates: Slots, terms: Array, target: Moments
+) -> Equations:
+    """Regress the closure's error on the products of a key's `terms` and the slots."""
     output = closure.output
     missed_mean = target.mean - output.mean
     missed_covariance = target.covariance - output.covariance
@@ -144,4 +148,4 @@ def _normal_equations(closure: Closure, candidates: Slots, target: Moments) -> t
         features = features.reshape(missed.size, -1).astype(float)
         gram[group, group] = features.T @ features
         moment[group] = missed.ravel() @ features
-    return gram, moment
+    return np.kron(np.outer(terms.astype(float), terms), gram), np.kron(terms, moment)

@@ -1,4 +1,4 @@
-"""Whether a table may be trusted on some weights: they must look like those it was fitted on."""
+"""Whether weights look like the random ones that the tables and the default's choice rest on."""
 
 import math
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from .table import Table
 
 # In standard deviations of a random layer's statistic, so chance practically never trips it.
 _TOLERANCE = 8
-_MEND = "or use the default method, kerdock, which needs no table"
+_MEND = "or use the default method, which needs no table"
 
 
 def check_likeness(weights: Array, table: Table, extrapolate: bool) -> None:
@@ -30,6 +30,20 @@ def check_likeness(weights: Array, table: Table, extrapolate: bool) -> None:
                     f"layer {index} is unlike the independent N(0, 2/{width}) weights that the "
                     f"table was fitted for: {finding}; give weights of that kind, {_MEND}"
                 )
+
+
+def looks_random(weights: Array) -> bool:
+    """Whether every layer looks like independent normal draws, of whatever variance."""
+    previous = None
+    for layer in weights:
+        norm = np.linalg.norm(layer.astype(float))
+        if not norm:
+            return False
+        scaled = layer * (math.sqrt(2 * len(layer)) / norm)
+        if any(abs(score) > _TOLERANCE for _, score in _oddities(scaled, previous)):
+            return False
+        previous = scaled
+    return True
 
 
 def _oddities(layer: Array, previous: Array | None) -> Iterator[tuple[str, float]]:

@@ -6,16 +6,19 @@ import numpy as np
 
 from ..errors import InputError
 from .backend import NUMPY, Array, Backend
+from .blend import blend
 from .chain import SCHEDULES, corrected_chain, plain_chain
+from .choice import best_offer, default_budget
 from .kerdock import DEFAULT_SAMPLES, kerdock
-from .likeness import check_likeness
+from .likeness import check_likeness, looks_random
 from .monte_carlo import monte_carlo, sample_flops
 from .networks import MAX_SAMPLES, MAX_SEED, balanced, check_count, checked_weights
 from .result import Estimate
+from .strassen import MAX_LEVELS
 from .table import Table, load_table
 
-METHODS = ("kerdock", "plain", *SCHEDULES, "monte-carlo")
-_MAX_STRASSEN = 4
+METHODS = ("auto", "kerdock", "blend", "plain", *SCHEDULES, "monte-carlo")
+_MAX_BUDGET = 1 << 80
 # The noise lies along few directions, so its square has a long tail; this is over five deviations.
 _AGREEMENT = 30
 _LEAST_BASELINE_SAMPLES = 32
@@ -25,8 +28,9 @@ _LEAST_BASELINE_SAMPLES = 32
 class Method:
     """An estimator by name, with its settings.
 
-    `samples` is for the two samplers and `strassen` for kerdock alone. `table` (by default the
-    shipped one) and `extrapolate` (past its depth) are for the two corrected chains.
+    "auto" picks a method and its settings for the network's shape and a `budget` of FLOPs; given
+    `samples` or `strassen` instead, it means kerdock. `table` (by default the shipped one) and
+    `extrapolate` (past its depth) are for the two corrected chains.
     """
 
     name: str = METHODS[0]
@@ -34,13 +38,15 @@ class Method:
     strassen: int = 0
     table: Table | None = None
     extrapolate: bool = False
+    budget: int | None = None
 
     def __post_init__(self) -> None:
         if self.name not in METHODS:
             raise InputError(f"the method must be one of {', '.join(METHODS)}, not {self.name!r}")
         for setting, given, takers in (
-            ("samples", self.samples is not None, ("kerdock", "monte-carlo")),
-            ("strassen", self.strassen, ("kerdock",)),
+            ("samples", self.samples is not None, ("auto", "kerdock", "blend", "monte-carlo")),
+            ("strassen", self.strassen, ("auto", "kerdock", "blend")),
+            ("budget", self.budget is not None, ("auto",)),
             ("table", self.table, SCHEDULES),
             ("extrapolate", self.extrapolate, SCHEDULES),
         ):
@@ -51,11 +57,30 @@ class Method:
                 )
         if self.samples is not None:
             check_count("samples", self.samples, 2, MAX_SAMPLES)
-        check_count("strassen", self.strassen, 0, _MAX_STRASSEN)
+        check_count("strassen", self.strassen, 0, MAX_LEVELS)
+        if self.budget is not None:
+            check_count("`budget`", self.budget, 1, _MAX_BUDGET)
+            if self.samples or self.strassen:
+                raise InputError(
+                    "`budget` chooses `samples` and `strassen`; give it or them, but not both"
+                )
+
+    def chosen(self, width: int, depth: int, with_chain: bool = True) -> "Method":
+        """The method that "auto" stands for at this shape. Any other method is itself."""
+        if self.name != "auto":
+            return self
+        if self.samples or self.strassen:
+            return Method("kerdock", self.samples, self.strassen)
+        offer = best_offer(width, depth, self.budget or default_budget(width, depth), with_chain)
+        return Method(offer.name, offer.samples, offer.strassen)
 
     def run(self, weights: Array, seed: int, backend: Backend = NUMPY) -> Estimate:
         """The bare estimator, with no check of the weights."""
+        if self.name == "auto":
+            return self.chosen(weights[0].shape[0], len(weights)).run(weights, seed, backend)
         samples = self.samples or DEFAULT_SAMPLES
+        if self.name == "blend":
+            return blend(weights, samples, seed, self.strassen, backend)
         if self.name == "kerdock":
             return kerdock(weights, samples, seed, self.strassen, backend)
         if self.name == "monte-carlo":
@@ -67,11 +92,15 @@ class Method:
 
 @dataclass(frozen=True)
 class Comparison:
-    """An estimate beside an independent run of plain Monte Carlo with as many FLOPs."""
+    """An estimate beside an independent run of plain Monte Carlo with as many FLOPs.
+
+    `method` is what made the estimate, so never "auto".
+    """
 
     estimate: Estimate
     monte_carlo: Estimate
     monte_carlo_samples: int
+    method: Method
 
     @property
     def gap(self) -> float:
@@ -90,7 +119,7 @@ def estimate(weights: Array, method: Method | str = METHODS[0], seed: int = 0) -
     """Every neuron's mean activation under standard normal input. `seed` drives the sampling."""
     weights = checked_weights(weights)
     check_count("the sampling seed", seed, 0, MAX_SEED)
-    method = method if isinstance(method, Method) else Method(method)
+    method = _method_for(weights, method)
     if method.name in SCHEDULES:
         check_likeness(weights, method.table or load_table(), method.extrapolate)
     weights, scales = balanced(weights)
@@ -105,9 +134,22 @@ def estimate(weights: Array, method: Method | str = METHODS[0], seed: int = 0) -
 
 
 def compare(weights: Array, method: Method | str = METHODS[0], seed: int = 0) -> Comparison:
+    weights = checked_weights(weights)
+    method = _method_for(weights, method)
     result = estimate(weights, method, seed)
     depth, width = result.mean.shape
     samples = max(_LEAST_BASELINE_SAMPLES, round(result.flops / sample_flops(width, depth)))
     baseline = Method("monte-carlo", min(samples, MAX_SAMPLES))
     # Another seed, or Monte Carlo would be checked against itself.
-    return Comparison(result, estimate(weights, baseline, seed ^ 1), samples)
+    return Comparison(result, estimate(weights, baseline, seed ^ 1), samples, method)
+
+
+def _method_for(weights: Array, method: Method | str) -> Method:
+    """The method to run. "auto" trusts the chain only on random weights, where it was measured."""
+    method = method if isinstance(method, Method) else Method(method)
+    depth, width, _ = weights.shape
+    chosen = method.chosen(width, depth)
+    takes_chain = method.name == "auto" and chosen.name in ("plain", "blend")
+    if takes_chain and depth > 1 and not looks_random(weights):
+        return method.chosen(width, depth, with_chain=False)
+    return chosen

@@ -1,75 +1,117 @@
-"""Strassen's matrix product in Winograd's form: seven half-size products and fifteen sums."""
+"""Strassen's matrix product in Winograd's form: seven half-size products and fifteen sums.
+
+Each level of halving is an axis of eight slots. Slots 0 to 3 hold a matrix's quarters, in the order
+12, 22, 11, 21, and slots 4 to 7 hold sums of them. The seven products use slots 1 to 7. So no block
+is ever copied from one level to the next, and each sum is one call for all the blocks of its level.
+"""
 
 from typing import Any
 
 from .backend import Array
 
+MAX_LEVELS = 4
+
+# Each step is (slot written, first slot read, operation, second slot read).
+_Step = tuple[int, int, str, int]
+_BEFORE_PRODUCTS: list[_Step] = [
+    (4, 0, "subtract", 2),
+    (5, 1, "subtract", 4),
+    (6, 1, "subtract", 0),
+    (7, 5, "subtract", 3),
+]
+_AFTER_PRODUCTS: list[_Step] = [
+    (5, 5, "add", 2),
+    (2, 2, "add", 3),
+    (6, 6, "add", 5),
+    (5, 5, "add", 4),
+    (0, 5, "add", 1),
+    (1, 6, "add", 4),
+    (3, 6, "subtract", 7),
+]
+_QUARTERS, _FACTORS = slice(0, 4), slice(1, 8)
+
+
+def product_flops(rows: int, inner: int, levels: int) -> float:
+    """The cost for each column of the right-hand matrix, with its copies in and out."""
+    if not _halves(levels, rows, inner):
+        return rows * (2 * inner - 1)
+    growth = 1.75**levels
+    sums = (inner + 1.75 * rows) * (growth - 1) / 0.75
+    return growth * rows * (2 * inner / 2**levels - 1) + sums + 2 * inner + rows
+
 
 class StrassenProduct:
     """Multiplies weights by up to `columns` samples, halving every side `levels` times.
 
-    Each level handles all its blocks in one call, stacked on leading axes, and writes into space
-    that is set aside once: allocating it afresh would cost more than the products save.
+    It works in space that is set aside once: allocating afresh would cost more than it saves.
     """
 
     def __init__(self, width: int, columns: int, levels: int, xp: Any) -> None:
-        self._xp = xp
-        self._levels = levels
+        self._xp, self._levels = xp, levels
+        block = (width >> levels, columns >> levels)
+        self._right, self._products = (
+            xp.empty((8,) * levels + block, dtype=xp.float32) for _ in range(2)
+        )
+        # The same space, with each quarter's slot as a bit of its column and a bit of its row.
+        self._right_bits, self._product_bits = (
+            space[(_QUARTERS,) * levels].reshape((2, 2) * levels + block)
+            for space in (self._right, self._products)
+        )
 
-        def space(level: int, length: int) -> Array:
-            return xp.empty((7,) * level + (width >> level, length >> level), dtype=xp.float32)
+    def __call__(self, a: Array, b: Array) -> Array:
+        """`a @ b`. Sides that cannot be halved often enough get the ordinary product."""
+        xp, levels = self._xp, self._levels
+        (rows, inner), columns = a.shape, b.shape[1]
+        if not _halves(levels, rows, inner, columns):
+            return a @ b
+        operand = (..., slice(inner >> levels), slice(columns >> levels))
+        outcome = (..., slice(rows >> levels), slice(columns >> levels))
+        right, products = self._right[operand], self._products[outcome]
 
-        self._left = [space(level, width) for level in range(1, levels + 1)]
-        self._right = [space(level, columns) for level in range(1, levels + 1)]
-        self._products = [space(level, columns) for level in range(levels + 1)]
+        xp.copyto(self._right_bits[operand], _blocks(b, levels))
+        for level in range(levels):
+            self._run(_BEFORE_PRODUCTS, right, level)
+        factors = (_FACTORS,) * levels
+        xp.matmul(self._left_factors(a), right[factors], out=products[factors])
+        for level in reversed(range(levels)):
+            self._run(_AFTER_PRODUCTS, products, level)
+        order = _block_axes(levels)
+        plain = self._product_bits[outcome].transpose([order.index(k) for k in sorted(order)])
+        return plain.reshape(rows, columns)
 
-    def __call__(self, a: Array, b: Array, level: int = 0) -> Array:
-        """`a @ b`, valid until the next call. A side of odd length ends the halving."""
-        add, subtract, copy = self._xp.add, self._xp.subtract, self._xp.copyto
-        (rows, inner), columns = a.shape[-2:], b.shape[-1]
-        result = self._products[level][..., :rows, :columns]
-        if level == self._levels or rows % 2 or inner % 2 or columns % 2:
-            return self._xp.matmul(a, b, out=result)
+    def _run(self, steps: list[_Step], space: Array, level: int) -> None:
+        outer, inner = (_FACTORS,) * level, (_QUARTERS,) * (self._levels - level - 1)
+        slots = [space[(*outer, slot, *inner)] for slot in range(8)]
+        for target, first, operation, second in steps:
+            getattr(self._xp, operation)(slots[first], slots[second], out=slots[target])
 
-        left = self._left[level][..., : rows // 2, : inner // 2]
-        a11, a12, a21, a22 = _quarters(a)
-        copy(left[0], a11)
-        copy(left[1], a12)
-        copy(left[3], a22)
-        add(a21, a22, out=left[4])
-        subtract(left[4], a11, out=left[5])
-        subtract(a11, a21, out=left[6])
-        subtract(a12, left[5], out=left[2])
-
-        right = self._right[level][..., : inner // 2, : columns // 2]
-        b11, b12, b21, b22 = _quarters(b)
-        copy(right[0], b11)
-        copy(right[1], b21)
-        copy(right[2], b22)
-        subtract(b12, b11, out=right[4])
-        subtract(b22, right[4], out=right[5])
-        subtract(b22, b12, out=right[6])
-        subtract(right[5], b21, out=right[3])
-
-        p = self(left, right, level + 1)
-        c11, c12, c21, c22 = _quarters(result)
-        add(p[0], p[1], out=c11)
-        add(p[0], p[5], out=c12)
-        add(c12, p[6], out=c21)
-        add(c21, p[4], out=c22)
-        subtract(c21, p[3], out=c21)
-        add(c12, p[4], out=c12)
-        add(c12, p[2], out=c12)
-        return result
-
-    def flops(self, rows: int, inner: int, level: int = 0) -> float:
-        """The cost for each column of `b`, copies included."""
-        if level == self._levels or rows % 2 or inner % 2:
-            return rows * (2 * inner - 1)
-        return 3.5 * self.flops(rows // 2, inner // 2, level + 1) + 1.75 * (rows + inner)
+    def _left_factors(self, a: Array) -> Array:
+        """What multiplies slots 1 to 7, at every level."""
+        # Rows and inner sides are both split by their low bits, so that the blocks match `b`'s.
+        bits = (2,) * self._levels
+        a = a.reshape(a.shape[0] >> self._levels, *bits, a.shape[1] >> self._levels, *bits)
+        pairs = [k for level in range(self._levels) for k in (1 + level, self._levels + 2 + level)]
+        a = a.transpose([*pairs, 0, self._levels + 1])
+        for level in range(self._levels):
+            outer = (slice(None),) * level
+            a11, a12, a21, a22 = (a[(*outer, row, column)] for row in (0, 1) for column in (0, 1))
+            bottom = a21 + a22
+            cross = bottom - a11
+            a = self._xp.stack([a12 - cross, a11, a12, bottom, cross, a11 - a21, a22], axis=level)
+        return a
 
 
-def _quarters(matrix: Array) -> list[Array]:
-    row, column = matrix.shape[-2] // 2, matrix.shape[-1] // 2
-    halves = matrix[..., :row, :], matrix[..., row:, :]
-    return [part for half in halves for part in (half[..., :column], half[..., column:])]
+def _halves(levels: int, *sides: int) -> bool:
+    return levels > 0 and all(side % 2**levels == 0 for side in sides)
+
+
+def _blocks(samples: Array, levels: int) -> Array:
+    """A (neuron, sample) matrix with a column's bit and a row's bit in front for each level."""
+    rows, columns = samples.shape
+    split = samples.reshape(rows >> levels, *(2,) * (2 * levels), columns >> levels)
+    return split.transpose(_block_axes(levels))
+
+
+def _block_axes(levels: int) -> list[int]:
+    pairs = [axis for level in range(levels) for axis in (1 + levels + level, 1 + level)]
+    return [*pairs, 0, 2 * levels + 1]

@@ -37,13 +37,21 @@ def test_identity_weights_give_the_half_normal_mean(run):
     assert report["agrees"] is True
 
 
-@pytest.mark.parametrize("method", ["kerdock", "plain", "monte-carlo"])
+@pytest.mark.parametrize("method", ["kerdock", "blend", "plain", "monte-carlo"])
 def test_monte_carlo_is_always_shown(run, method):
     status, out, _ = run(f"estimate {SMALL} --method {method} --truth-samples 1000")
     assert status == 0
     assert method in out
     assert "Monte Carlo, " in out
     assert "squared error, measured" in out
+
+
+def test_the_report_and_the_file_name_the_method_that_the_budget_chose(run):
+    _, out, _ = run("estimate --width 128 --depth 2 --budget 1e9 --json --save")
+    report = json.loads(out)
+    assert report["method"] == "blend"
+    assert report["saved"].endswith("moments-blend.npy")
+    assert report["estimate"]["flops"] <= 1e9
 
 
 def test_a_fitted_table_is_used_and_its_command_remakes_it(run, tmp_path):
@@ -76,6 +84,10 @@ def test_a_fitted_table_is_used_and_its_command_remakes_it(run, tmp_path):
         (f"estimate {SMALL} --truth-samples 0", "--truth-samples"),
         (f"estimate {SMALL} --method plain --samples 10", "does not take --samples"),
         (f"estimate {SMALL} --strassen 9", "at most 4"),
+        (f"estimate {SMALL} --budget 100", "--budget must be at least"),
+        (f"estimate {SMALL} --budget 0", "--budget must be a whole number"),
+        (f"estimate {SMALL} --budget 1e9 --samples 10", "--budget chooses --samples"),
+        (f"estimate {SMALL} --budget 1e9 --method plain", "does not take --budget"),
         ("fit --width 2048", "GiB"),
         (f"fit {SMALL} --networks 0", "networks"),
     ],
@@ -87,13 +99,13 @@ def test_bad_requests_get_a_message(run, tmp_path, line, message):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_default_method_needs_no_extra_and_the_chain_names_it():
-    script = f"""
+def test_the_default_method_needs_no_extra_and_a_corrected_chain_names_it():
+    script = """
 import sys
 sys.modules["scipy"] = sys.modules["safetensors"] = None
 from tallygate.cli.main import main
-line = "moments estimate {SMALL} --json".split()
-sys.exit(10 * main(line) + main([*line, "--method", "plain"]))
+line = "moments estimate --width 256 --depth 2 --json".split()
+sys.exit(10 * main(line) + main([*line, "--method", "trajectory"]))
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 2

@@ -49,7 +49,7 @@ def test_samplers_match_brute_force_on_odd_networks(seed):
     weights = rng.uniform(-1, 1.1, (depth, width, width)) * rng.lognormal(size=(depth, width, 1))
     expected, error = brute_force(weights)
     allowed = 5 * error + 1e-3 * expected.max()
-    for method in ("kerdock", Method(strassen=2), "monte-carlo"):
+    for method in ("auto", "kerdock", Method(strassen=2), "monte-carlo"):
         assert np.all(np.abs(estimate(weights, method, seed).mean[-1] - expected) <= 1.5 * allowed)
     assert np.all(np.abs(ground_truth(weights, 30_000).mean[-1] - expected) <= allowed)
 
@@ -79,7 +79,7 @@ def test_a_faint_neuron_with_strong_outgoing_weights_is_kept():
     np.testing.assert_allclose(estimate(disguised).mean[-1], estimate(weights).mean[-1], atol=1e-5)
 
 
-@pytest.mark.parametrize("method", ["kerdock", "plain", "monte-carlo"])
+@pytest.mark.parametrize("method", ["kerdock", "blend", "plain", "monte-carlo"])
 @pytest.mark.parametrize("factor", [2.0**-20, 2.0**20])
 def test_networks_that_leave_float32_scale_exactly(method, factor):
     weights = random_network(8, 8, 3)
@@ -88,7 +88,7 @@ def test_networks_that_leave_float32_scale_exactly(method, factor):
     np.testing.assert_allclose(estimate(weights * factor, method).mean[-1], expected, rtol=1e-5)
 
 
-@pytest.mark.parametrize("method", ["kerdock", "plain", "monte-carlo"])
+@pytest.mark.parametrize("method", ["auto", "kerdock", "blend", "plain", "monte-carlo"])
 def test_a_dead_layer_gives_zeros(method):
     weights = random_network(8, 4, 0)
     weights[1] = 0
@@ -102,11 +102,12 @@ def test_limits_are_refused():
         random_network(10**6, 1, 0)
 
 
-@pytest.mark.parametrize("shape", [(32, 24, 64), (20, 12, 40), (7, 8, 16)])
-def test_strassen_matches_the_plain_product(shape):
+@pytest.mark.parametrize("levels", range(5))
+@pytest.mark.parametrize("shape", [(32, 16, 48), (32, 24, 64), (20, 12, 40), (7, 8, 16)])
+def test_strassen_matches_the_plain_product(shape, levels):
     rng = np.random.default_rng(0)
     a, b = rng.integers(-9, 9, shape[:2]), rng.integers(-9, 9, shape[1:])
-    product = StrassenProduct(32, 64, 3, np)
+    product = StrassenProduct(32, 64, levels, np)
     np.testing.assert_array_equal(product(a.astype("f4"), b.astype("f4")), a @ b)
 
 
