@@ -18,32 +18,23 @@ METERED = Backend(metered, lambda x: flopscope.stats.norm.cdf(x).astype(metered.
 
 
 class Default(BaseEstimator):
-    method = Method()
-
     def setup(self, context: SetupContext) -> None:
         design.kerdock_signs(design.padded_dimension(context.width))  # The same for every network.
 
     def predict(self, mlp: MLP, budget: int) -> Array:
-        return self.method.run(mlp.weights, mlp.seed, METERED).mean
+        return self.method(budget).run(mlp.weights, mlp.seed, METERED).mean
+
+    def method(self, budget: int) -> Method:
+        return Method(budget=budget)
 
 
-class Strassen(Default):
-    method = Method(strassen=3)
-
-
-class Plain(Default):
-    method = Method("plain")
+class Kerdock(Default):
+    def method(self, budget: int) -> Method:
+        return Method("kerdock")
 
 
 class Trajectory(Default):
-    method = Method("trajectory", table=load_table())
+    table = load_table()
 
-
-class StateKeyed(Default):
-    method = Method("state-keyed", table=load_table())
-
-
-class MonteCarlo(Default):
-    """As many FLOPs as the default spends at 256 x 32."""
-
-    method = Method("monte-carlo", samples=43_000)
+    def method(self, budget: int) -> Method:
+        return Method("trajectory", table=self.table)

@@ -1,35 +1,39 @@
 """Reruns the write-up's experiments, and prints our figures beside its own.
 
 A figure "reproduces" if the write-up's lies in our 95% interval, and a claim about a direction if
-our whole interval lies on the claimed side.
+our whole interval lies on the claimed side. These tests were fixed before they were first run:
+
+- Third cumulants are compressible if most of their squared norm lies in 32 leading directions. The
+  carrier loses if a chain fitted on its fields has more error than one fitted on the probe's.
+- A pooled fit diverges if one of its first two refits has more error than the plain chain.
+- A statistic predicts the hard tail if its rank correlation with the squared bias is clear of zero,
+  and the fifth of the networks that it ranks hardest holds over half of the hardest tenth.
+- A probe answers the open problem if its fields vary less, their slope on the true fields is 1, and
+  the chain's error falls.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 
 import moments_measurements as measure
 import numpy as np
+from moments_carrier import RANK
+from moments_fits import FOLDS, POOLED_FITS, cross_fitted
 from moments_study import (
     DEEP_SEEDS,
-    DEPTH,
     STUDY_SEEDS,
     TEST_SEEDS,
-    WIDTH,
     Interval,
     argument_parser,
     average,
+    gathered,
     interval,
     ratio,
 )
 from scipy.stats import spearmanr
 
 from tallygate.cli.output import print_table
-from tallygate.model.moments import Table, load_table
 from tallygate.model.moments.backend import Array
-from tallygate.model.moments.fit import fit_by_layer, training_example
-from tallygate.model.progress import progress
 
 Row = list[object]
 
@@ -50,25 +54,48 @@ def extra(name: str, ours: Interval) -> Row:
     return [name, ours, "", ""]
 
 
-def gathered(one: Callable[[int], dict[str, Array]], seeds: Iterable[int]) -> dict[str, Array]:
-    columns = defaultdict(list)
-    for seed in progress(seeds, "networks"):
-        for name, value in one(seed).items():
-            columns[name].append(value)
-    return {name: np.array(values) for name, values in columns.items()}
+def fit_rows(cache: Path) -> list[Row]:
+    m = {name: values.ravel() for name, values in gathered(cross_fitted, FOLDS, cache).items()}
+    fitted = m["trajectory"]
+    losses = f"{(m['carrier'] > fitted).sum()} of {len(fitted)}"
+    rows = [
+        claim("true-state fit / trajectory fit", ratio(m["true states"], fitted), "above", "fails"),
+        extra(f"third cumulants: share within rank {RANK}", average(m["inside"])),
+        claim("... over the rest", ratio(m["inside"], 1 - m["inside"]), "above", "compressible"),
+        figure("carrier's cosine with the sampled tensor", average(m["cosine"]), 0.83),
+        claim("carrier / probe, error", ratio(m["carrier"], fitted), "above", "4.5"),
+        ["... networks on which the carrier loses", losses, "10 of 10", ""],
+        claim("sequential fit / plain", ratio(m["state-keyed"], m["plain"]), "below", "stable"),
+    ]
+    # An error of 1 is that of no estimate at all, and keeps an overflow from spoiling the mean.
+    pooled = [np.minimum(m[f"pooled {number}"], 1) for number in range(1, POOLED_FITS + 1)]
+    for number, errors in enumerate(pooled, start=1):
+        rows.append(extra(f"pooled fit {number} / plain", ratio(errors, m["plain"])))
+    worst = ratio(np.maximum(pooled[1], pooled[2]), m["plain"])
+    return [*rows, claim("worse of two pooled refits / plain", worst, "above", "diverges")]
 
 
-def study_rows(table: Table, cache: Path) -> list[Row]:
-    seeds = progress(range(table.first_seed, table.first_seed + table.networks), "training")
-    examples = [training_example(WIDTH, DEPTH, seed, table.truth_samples, cache) for seed in seeds]
-    on_truth = replace(table, by_layer=fit_by_layer(examples, on_true_states=True))
-    m = gathered(lambda seed: measure.study(seed, table, on_truth, cache), STUDY_SEEDS)
+def probe_rows(cache: Path) -> list[Row]:
+    m = gathered(measure.probes, STUDY_SEEDS, cache)
+    rows = []
+    for name in ("skew", "pair"):
+        change = ratio(m[f"design {name} variance"], m[f"plain {name} variance"])
+        rows += [
+            claim(f"design probe / plain probe, {name}'s variance", change, "below", "wanted"),
+            figure("... its slope on the true field", average(m[f"design {name} slope"]), 1),
+            extra("... the plain probe's slope", average(m[f"plain {name} slope"])),
+        ]
+    change = ratio(m["design error"], m["plain error"])
+    return [*rows, claim("design probe / plain probe, final error", change, "below", "0.5 at best")]
+
+
+def study_rows(cache: Path) -> list[Row]:
+    m = gathered(measure.study, STUDY_SEEDS, cache)
     plain, fitted = m["plain"], m["trajectory"]
     return [
         figure("one step from true moments, error", average(m["one step"]), 1.16e-6),
         figure("plain chain / one step", ratio(plain, m["one step"]), 52),
         claim("covariance re-anchored / plain", ratio(m["re-anchored"], plain), "above", "worse"),
-        claim("true-state fit / trajectory fit", ratio(m["true states"], fitted), "above", "fails"),
         claim("Edgeworth, no pair term / plain", ratio(m["marginal"], plain), "above", "worse"),
         claim("Edgeworth with pair term / plain", ratio(m["edgeworth"], plain), "above", "worse"),
         figure("response to bias / to noise, squared", ratio(m["bias"], m["noise"]), 16),
@@ -87,12 +114,12 @@ def study_rows(table: Table, cache: Path) -> list[Row]:
         figure("participation ratio, last layer", average(m["last ratio"]), 5.2),
         figure("sampling error outside the leading subspace", average(m["outside"]), 0.017),
         figure("subspace split / sampling alone", ratio(m["split"], m["sampled"]), 0.98),
-        extra("default with the chain as a control / default", ratio(m["blend"], m["default"])),
+        extra("kerdock with the chain as a control / alone", ratio(m["controlled"], m["kerdock"])),
     ]
 
 
-def deep_rows(table: Table, cache: Path) -> list[Row]:
-    m = gathered(lambda seed: measure.deep(seed, table, cache), DEEP_SEEDS)
+def deep_rows(cache: Path) -> list[Row]:
+    m = gathered(measure.deep, DEEP_SEEDS, cache)
     rows = []
     for name in ("trajectory", "state-keyed"):
         errors = m[name]
@@ -104,8 +131,8 @@ def deep_rows(table: Table, cache: Path) -> list[Row]:
     return rows
 
 
-def tail_rows(table: Table, cache: Path) -> list[Row]:
-    m = gathered(lambda seed: measure.tail(seed, table, cache), TEST_SEEDS)
+def tail_rows(cache: Path) -> list[Row]:
+    m = gathered(measure.tail, TEST_SEEDS, cache)
     by_layer, by_state = m["trajectory"], m["state-keyed"]
     # Ranked on one half of the probe seeds and judged on the other, or luck would pick the tail.
     half = measure.PROBE_SEEDS // 2
@@ -120,6 +147,14 @@ def tail_rows(table: Table, cache: Path) -> list[Row]:
 
     def rank_correlation(first: Array, second: Array) -> Interval:
         return interval(lambda a, b: spearmanr(a, b).statistic, first, second)
+
+    def predictor(name: str, statistic: Array, theirs: str) -> Row:
+        correlation = rank_correlation(statistic, m["bias"])
+        suspects = np.argsort(-np.sign(correlation.value) * statistic)[: 2 * tenth]
+        found = np.isin(np.argsort(-m["bias"])[:tenth], suspects).sum()
+        predicts = (correlation.low > 0 or correlation.high < 0) and found > tenth / 2
+        verdict = f"{'predicts' if predicts else 'does not predict'}; finds {found} of {tenth}"
+        return [f"... {name}, squared bias", correlation, theirs, verdict]
 
     tenth = len(TEST_SEEDS) // 10
     share = interval(lambda errors: np.sort(errors)[-tenth:].sum() / errors.sum(), by_layer[:, 0])
@@ -143,15 +178,16 @@ def tail_rows(table: Table, cache: Path) -> list[Row]:
         figure(
             "... share of kink neurons, difficulty", rank_correlation(m["kinks"], difficulty), -0.19
         ),
+        predictor("eigengap", m["eigengap"], "null"),
+        predictor("chain's last variance", m["variance"], "none known"),
     ]
 
 
 def main() -> None:
     cache = argument_parser(__doc__).parse_args().cache
-    table = load_table()
-    rows = [*study_rows(table, cache), *deep_rows(table, cache), *tail_rows(table, cache)]
-    rows.append(["analytic third cumulants / probe", "", "4.5", "not run: needs their K3 tensors"])
-    print_table(rows, ["experiment", "ours (95% interval)", "write-up", "verdict"])
+    for part in (fit_rows, probe_rows, tail_rows, study_rows, deep_rows):
+        print_table(part(cache), ["experiment", "ours (95% interval)", "write-up", "verdict"])
+        print(flush=True)
 
 
 if __name__ == "__main__":

@@ -6,14 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from moments_probes import design_probe, true_fields
 from moments_study import DEPTH, STUDY_SAMPLES, TEST_SAMPLES, WIDTH, raw_error
 
 from tallygate.model.moments import (
     Method,
-    Table,
     Truth,
     estimate,
     ground_truth,
+    load_table,
     random_network,
 )
 from tallygate.model.moments.backend import Array
@@ -38,11 +39,12 @@ NUDGE = 1e-4
 PUBLISHED_CHAIN_ERROR = 7.4e-6
 
 
-def study(seed: int, table: Table, on_truth: Table, cache: Path) -> dict[str, Array]:
+def study(seed: int, cache: Path) -> dict[str, Array]:
+    table = load_table()
     weights = random_network(WIDTH, DEPTH, seed)
     truth = ground_truth(weights, STUDY_SAMPLES, products=True, cache=cache)
     states = true_moments(truth)
-    exact = _true_fields(weights, truth)
+    exact = true_fields(weights, truth)
     last_step = close(states[-2], weights[-1])
     plain = plain_chain(weights).mean[-1]
 
@@ -78,7 +80,6 @@ def study(seed: int, table: Table, on_truth: Table, cache: Path) -> dict[str, Ar
         pairs = list(zip(fields, exact, strict=True))
         shrunk = [_shrunk(noisy, true) for noisy, true in pairs]
         repeated["trajectory"].append(error(fields, by_layer(table)))
-        repeated["true states"].append(error(fields, by_layer(on_truth)))
         repeated["shrunk"].append(error(shrunk, by_layer(table)))
         for name, version in (("field", fields), ("shrunk field", shrunk)):
             repeated[name] += [
@@ -95,12 +96,35 @@ def study(seed: int, table: Table, on_truth: Table, cache: Path) -> dict[str, Ar
     )
 
 
-def deep(seed: int, table: Table, cache: Path) -> dict[str, Array]:
+def probes(seed: int, cache: Path) -> dict[str, Array]:
+    """Each probe's variances, its fields' slope on the true ones, and the chain's error."""
+    weights = random_network(WIDTH, DEPTH, seed)
+    truth = ground_truth(weights, STUDY_SAMPLES, products=True, cache=cache)
+    exact, schedule = true_fields(weights, truth), by_layer(load_table())
+    seeds = range(seed * PROBE_SEEDS, (seed + 1) * PROBE_SEEDS)
+    figures = {}
+    for kind, runs in (
+        ("plain", [list(probe(weights, PROBE_SAMPLES, one)) for one in seeds]),
+        ("design", [list(design_probe(weights, one)) for one in seeds]),
+    ):
+        errors = [raw_error(_last_mean(weights, fields, schedule), truth) for fields in runs]
+        figures[f"{kind} error"] = np.mean(errors)
+        for name in ("skew", "pair"):
+            *measured, true = (
+                np.array([getattr(layer, name) for layer in fields]) for fields in (*runs, exact)
+            )
+            figures[f"{kind} {name} variance"] = np.var(measured, axis=0, ddof=1).mean()
+            slope = (np.mean(measured, axis=0) * true).sum() / (true * true).sum()
+            figures[f"{kind} {name} slope"] = slope
+    return figures
+
+
+def deep(seed: int, cache: Path) -> dict[str, Array]:
     weights = random_network(WIDTH, DEPTHS[-1], seed)
     truth = ground_truth(weights, STUDY_SAMPLES, cache=cache)
     methods = [
         Method("plain"),
-        *(Method(name, table=table, extrapolate=True) for name in SCHEDULES),
+        *(Method(name, extrapolate=True) for name in SCHEDULES),
     ]
     means = {method.name: estimate(weights, method, seed).mean for method in methods}
     return {
@@ -109,7 +133,8 @@ def deep(seed: int, table: Table, cache: Path) -> dict[str, Array]:
     }
 
 
-def tail(seed: int, table: Table, cache: Path) -> dict[str, Array]:
+def tail(seed: int, cache: Path) -> dict[str, Array]:
+    table = load_table()
     weights = random_network(WIDTH, DEPTH, seed)
     truth = ground_truth(weights, TEST_SAMPLES, cache=cache)
     means = defaultdict(list)
@@ -126,6 +151,7 @@ def tail(seed: int, table: Table, cache: Path) -> dict[str, Array]:
         "bias": raw_error(runs.mean(0), truth) - runs.var(0, ddof=1).mean() / PROBE_SEEDS,
         "states": [state_terms(closure)[1:5] for closure in closures],
         "kinks": np.mean([np.abs(closure.offset) < 1 for closure in closures]),
+        **_spectral_figures(closures),
     }
 
 
@@ -142,21 +168,22 @@ def _steered(weights: Array, steer: Callable[[int, Moments], Moments]) -> Array:
     return state.mean
 
 
-def _true_fields(weights: Array, truth: Truth) -> list[ProbedMoments]:
-    fields = []
-    for index, layer in enumerate(weights.astype(float)):
-        mean = truth.mean[index - 1] @ layer if index else np.zeros(WIDTH)
-        covariance = layer.T @ (truth.covariance(index - 1) if index else np.eye(WIDTH)) @ layer
-        variance = np.diagonal(covariance)
-        third = truth.products["zzz"][index] - np.outer(variance + mean**2, mean)
-        third -= 2 * mean[:, None] * covariance
-        fourth = truth.products["zzzz"][index] - 4 * mean * np.diagonal(third)
-        fourth -= 6 * mean**2 * variance + mean**4
-        pair = (third / np.outer(variance, np.sqrt(variance))).astype(np.float32)
-        fields.append(
-            ProbedMoments(np.diagonal(pair), (fourth / variance**2 - 3).astype(np.float32), pair)
-        )
-    return fields
+def _spectral_figures(closures: list[Closure]) -> dict[str, Array]:
+    """Two statistics of the plain chain, and so of the weights alone, that might foretell error.
+
+    By Davis and Kahan, the leading subspace is as sensitive as one over the gap below it. Its rank
+    is taken to be the participation ratio. The other statistic is the last layer's variance.
+    """
+    sensitivities = []
+    for closure in closures:
+        covariance = closure.correlation * np.outer(closure.spread, closure.spread)
+        values = np.linalg.eigvalsh(covariance.astype(float))[::-1]
+        rank = round(float(participation_ratio(closure)))
+        sensitivities.append(np.log(values[0] / (values[rank - 1] - values[rank])))
+    return {
+        "eigengap": np.mean(sensitivities),
+        "variance": np.trace(closures[-1].output.covariance),
+    }
 
 
 def _shrunk(noisy: ProbedMoments, true: ProbedMoments) -> ProbedMoments:
@@ -174,13 +201,13 @@ def _hybrids(weights: Array, truth: Truth, chain: Array, seed: int) -> dict[str,
     variances, directions = np.linalg.eigh(truth.covariance(-1))
     minor = directions[:, :-SUBSPACE_RANK]
     sampled = estimate(weights, Method("monte-carlo", 2 * PROBE_SAMPLES), seed).mean[-1]
-    default = estimate(weights, seed=seed)
-    assert default.noise is not None
-    trust = default.noise / (default.noise + PUBLISHED_CHAIN_ERROR)
+    design = estimate(weights, "kerdock", seed)
+    assert design.noise is not None
+    trust = design.noise / (design.noise + PUBLISHED_CHAIN_ERROR)
     return {
         "outside": variances[:-SUBSPACE_RANK].sum() / variances.sum(),
         "sampled": raw_error(sampled, truth),
         "split": raw_error(sampled + minor @ (minor.T @ (chain - sampled)), truth),
-        "default": raw_error(default.mean[-1], truth),
-        "blend": raw_error(default.mean[-1] + trust * (chain - default.mean[-1]), truth),
+        "kerdock": raw_error(design.mean[-1], truth),
+        "controlled": raw_error(design.mean[-1] + trust * (chain - design.mean[-1]), truth),
     }
