@@ -35,7 +35,7 @@ def command(
 
 
 def brief(experiment: Experiment, parity: Reading) -> str:
-    """An XOR is cut short if it is long."""
+    """What a probe or a diagnosis reads, as text. A long XOR is cut short."""
     if isinstance(parity, Formula):
         return parity.text
     terms = parity.row.bit_count()

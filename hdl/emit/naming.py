@@ -1,4 +1,4 @@
-"""Under which name each net is read. A label that would only repeat another is left out."""
+"""Choosing the name under which each net is read. A label that only repeats another is dropped."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -106,7 +106,8 @@ def _trimmed(named: Named, read: set[int | str], cells: Cells) -> Named:
 class Naming:
     """Each net has one *home*, the vector whose assignment holds its logic. Others read it there.
 
-    A `demoted` vector is home to nothing, which breaks a loop among vectors that bits do not have.
+    Two vectors can each read bits of the other, though no bit depends on itself. The caller breaks
+    such a loop by listing one of them in `demoted`, and that one is then the home of no net.
     """
 
     def __init__(self, names: list[Named], cells: Cells, demoted: Collection[Named]) -> None:
@@ -163,9 +164,11 @@ class Naming:
         return found
 
     def _origin(self, nets: Nets, at: int, defined: Named | None) -> tuple[Named | Cell, int]:
-        """A whole vector that matches from here on, or else the net's field, home or cell.
+        """Where the net at place `at` is read from, and its place there.
 
-        An assignment reads only whole vectors of a lower rank, and no field reads a field.
+        A whole vector whose nets come next is best. Failing that, it is the net's field, its home
+        or its cell. To avoid loops, an assignment reads only whole vectors of a lower rank than its
+        own, and no field reads another field.
         """
         net, home = nets[at], self._homes.get(nets[at])
         if home and home[0] is defined:

@@ -131,7 +131,7 @@ class _Printer:
             yield self._statement(f"    {start}{text(process.target)} <= ", value)
 
     def _table(self, table: CaseTable) -> Iterator[str]:
-        """A function, since an `always @*` block can stay at X until one of its inputs changes."""
+        """It is a function, since an `always @*` block can stay at X until an input changes."""
         name, addresses = self._design.tables[table], defaultdict(list)
         for address, word in table.entries:
             addresses[word].append(f"{table.address_width}'d{address}")
@@ -147,7 +147,7 @@ class _Printer:
         yield "  endfunction"
 
     def _contents(self, memory: WordArray, words: list[int]) -> Iterator[str]:
-        """A statement a word, since Yosys takes quadratic time to read one long `initial` block."""
+        """Each word gets a statement, since Yosys takes quadratic time to read one long block."""
         yield ""
         yield from _comment(f"---- Contents of {memory.name} ----")
         if memory.name in self._loads:
