@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from math import prod
 
 import numpy as np
 
 from ..arrays import Integers
 from ..gf2 import Span
-from ..program.kept_counts import Count, Verdict
+from ..program.kept_counts import Count, KeptCounts, Verdict
 from ..program.likeliest_word import LikeliestWord
 from ..program.ops import ARRAYS
+from ..program.program import Stage
+from ..program.rules import GroupTable
 from ..program.verdicts import (
     CorrectionTable,
     CountTable,
@@ -18,11 +21,21 @@ from ..program.verdicts import (
     margins,
 )
 from .multiplexers import network_of
+from .table_counts import MAX_OUTCOMES
 
 MAX_ADDRESS_BITS = 18
 # Past this a table has never been smaller than the trellis, so it is not worked out.
 _ADDRESS_BITS_BESIDE_A_TRELLIS = 13
-_CELLS_A_BRANCH_BIT = 1.6
+_CELLS_A_BRANCH_BIT, _CELLS_A_TABLE_ENTRY = 1.6, 0.4
+
+
+def group_cells(stages: Sequence[Stage]) -> float:
+    """As `logic_cells`, for the stages of a group that has kept counts or tables."""
+    if isinstance(rule := stages[0].rule, KeptCounts):
+        return logic_cells(rule.group.verdict)
+    tables = (stage.rule for stage in stages if isinstance(stage.rule, GroupTable))
+    steps = {id(step): step.size for table in tables for step in table.successors}
+    return stages[0].count_bits + _CELLS_A_TABLE_ENTRY * sum(steps.values())
 
 
 def logic_cells(verdict: Verdict) -> float:
@@ -39,14 +52,23 @@ def logic_cells(verdict: Verdict) -> float:
 
 
 @lru_cache(maxsize=256)
-def trellis_or_table(trellis: LikeliestWord) -> Verdict:
-    """The same decisions, ties included."""
-    code, most_bits = trellis.code, _ADDRESS_BITS_BESIDE_A_TRELLIS
-    margin_bits = sum(count.bits - 1 for count in code.counts)
-    if len(code.checks) + margin_bits > most_bits:
+def trellis_or_table(trellis: Verdict) -> Verdict:
+    """The same decisions, ties included. What is a table already stays one."""
+    if not isinstance(trellis, LikeliestWord) or not suits_a_table(trellis.code):
         return trellis
-    tables = table_verdicts(code.counts, code.rows, trellis.listed(), most_bits + 2)
+    code, most_bits = trellis.code, _ADDRESS_BITS_BESIDE_A_TRELLIS
+    tables = table_verdicts(code.counts, code.rows, trellis.listed(), most_bits)
     return min([trellis, *tables], key=logic_cells)
+
+
+def suits_a_table(code: ParityChecks) -> bool:
+    """Whether a table of corrections is worth working out beside the trellis."""
+    is_listable = prod(count.length + 1 for count in code.counts) <= MAX_OUTCOMES
+    return is_listable and _correction_bits(code) <= _ADDRESS_BITS_BESIDE_A_TRELLIS
+
+
+def _correction_bits(code: ParityChecks) -> int:
+    return len(code.checks) + sum(count.bits - 1 for count in code.counts)
 
 
 def table_verdicts(
@@ -57,7 +79,7 @@ def table_verdicts(
         unused = [(one.start, (1 << one.bits) - one.start - one.length - 1) for one in counts]
         yield CountTable(counts, np.pad(words, unused, "edge"))
     code = _parity_checks(counts, rows, words)
-    if code.checks and len(code.checks) + sum(count.bits - 1 for count in counts) <= most_bits:
+    if code.checks and _correction_bits(code) <= most_bits:
         yield from _corrections(code, words)
 
 

@@ -14,17 +14,21 @@ import numpy as np
 
 from ..gf2 import Span, combine, set_bits, transpose
 from ..program.kept_counts import CountedGroup, KeptCounts
-from ..program.likeliest_word import LikeliestWord
 from ..program.program import Output, Program, Stage
 from ..program.rule import Rule
 from ..program.rules import CappedCount, GroupTable, Vote
 from ..program.verdicts import output_basis
-from .cheapest_verdict import MAX_ADDRESS_BITS, logic_cells, table_verdicts, trellis_or_table
+from .cheapest_verdict import (
+    MAX_ADDRESS_BITS,
+    group_cells,
+    logic_cells,
+    table_verdicts,
+    trellis_or_table,
+)
 from .layout import Placement, lay_out
 from .table_counts import counted_decisions
 
 MAX_GROUP_CELLS = 1 << 14
-_TABLE_BITS_A_CELL = 6
 _MEMORY_BITS_A_CELL = 16  # An iCE40 has about so many bits of block RAM for each logic cell.
 
 # A stage's new rule, and the outputs that each of its decisions flips.
@@ -78,11 +82,11 @@ class _Rebuilder:
         return [(one, decisions if one.decides else ()) for one in group.rules] if group else []
 
     def _tabulated(self, group: CountedGroup) -> CountedGroup | None:
-        if isinstance(group.verdict, LikeliestWord) and group not in self._groups:
+        if group not in self._groups:
             verdict = trellis_or_table(group.verdict)
             is_same = verdict is group.verdict
             self._groups[group] = None if is_same else replace(group, verdict=verdict)
-        return self._groups.get(group)
+        return self._groups[group]
 
     def _counted(
         self, stages: list[Stage], tables: list[GroupTable], columns: list[list[int]]
@@ -98,12 +102,9 @@ class _Rebuilder:
             self._groups[key] = verdict and CountedGroup(found.blocks, verdict)
         if (group := self._groups[key]) is None:
             return None
-        width = stages[0].count_bits
-        entries = sum({id(step): step.size for one in tables for step in one.successors}.values())
-        more_memory = (group.offsets[-1] - width) * (self._program.channels - 1)
+        more_memory = (group.offsets[-1] - stages[0].count_bits) * (self._program.channels - 1)
         cells = logic_cells(group.verdict) + more_memory / _MEMORY_BITS_A_CELL
-        table_cells = width + entries * (width + 1) / _TABLE_BITS_A_CELL
-        return group if cells < min(table_cells, MAX_GROUP_CELLS) else None
+        return group if cells < min(group_cells(stages), MAX_GROUP_CELLS) else None
 
     def laid_out(self, changes: Mapping[int, _Change]) -> Program:
         """A changed group adds its kept bits at its end, so a vote in between may now add one."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Integers
+from ..compile.cheapest_verdict import suits_a_table
 from ..compile.tallies import RowRead, RowTally, shared_tallies
 from ..gf2 import Span, combine
 from ..program.kept_counts import MAX_COUNT_BITS, Count, CountedBlock, CountedGroup
@@ -35,9 +36,11 @@ def likeliest_word(part: Part, choices: Sequence[PricedChoice]) -> Solution | No
     if (weights := integer_weights(tallies)) is None:
         return None
     counts = tuple(_count(tally, own, reads) for tally, own in zip(tallies, weights, strict=True))
-    verdict = LikeliestWord(
-        ParityChecks(counts, sums, columns, 0), tuple(map(_by_value, counts, weights))
-    )
+    code = ParityChecks(counts, sums, columns, 0)
+    if suits_a_table(code) and all(tally.noise.symmetric for tally in tallies):
+        # If ties go to the fewest flips, the table takes a quarter less logic.
+        weights = [own * (len(tallies) + 1) + np.sign(own) for own in weights]
+    verdict = LikeliestWord(code, tuple(map(_by_value, counts, weights)))
     if verdict.branches > MAX_BRANCHES:
         return None
     place = {block: at for at, tally in enumerate(tallies) for block in tally.blocks}

@@ -6,9 +6,11 @@ from brute_force import transcripts
 from checked_words import HAMMING, SKEWS, random_word, word_experiment
 from lint import complaints
 
+from tallygate.cli.main import main
 from tallygate.hdl import CoreOptions, prove, verilog_files
 from tallygate.model import ReferenceController, compile_program, replay
 from tallygate.model.compile.for_logic import for_logic
+from tallygate.model.compile.joint_advice import joint_advice
 from tallygate.model.program.kept_counts import KeptCounts
 from tallygate.sim import simulate
 
@@ -68,3 +70,18 @@ def test_the_core_is_proved_and_clean(name, tmp_path):
 
 def test_a_pipelined_trellis_survives_stalls_and_resets():
     assert simulate(CORES["a trellis with breaks"][0], cycles=1000).passed
+
+
+@pytest.mark.parametrize(
+    ("rows", "repeats", "keys", "is_advised"),
+    [(HAMMING, 3, {}, True), (HAMMING, 3, JOINT, False), (TRIANGLE, 3, {}, False)],
+)
+def test_joint_is_advised_only_where_it_saves_much(rows, repeats, keys, is_advised):
+    experiment = word_experiment(rows, [repeats], **keys)
+    assert bool(joint_advice(experiment, for_logic(compile_program(experiment)))) == is_advised
+
+
+def test_the_refusal_of_a_large_table_offers_joint(tmp_path, capsys):
+    word_experiment(HAMMING, [9]).save(tmp_path / "word.toml")
+    assert main(["verilog", str(tmp_path / "word.toml"), "-o", str(tmp_path)])
+    assert "joint = true" in capsys.readouterr().err
