@@ -1,16 +1,17 @@
-"""`tallygate memory`: the least numbers of states, and checks of them."""
+"""`tallygate memory`: the least numbers of states, checks of them, and the loss with fewer."""
 
 import argparse
 from pathlib import Path
 from typing import Any
 
 from ..model.errors import InputError
+from ..model.experiment import Experiment
 from ..model.program.layers import check_listable
 from ..model.program.reference import ReferenceController
 from ..model.progress import waiting
 from ..model.widths import Certificate, Memory, certificate_fault, certify, refined_widths
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .figures import save_plot
+from .figures import check_plot, save_plot
 from .memory_report import VOTE_HEADERS, memory_json, summary_rows, vote_rows, width_plot
 from .output import add_output_arguments, print_json, print_table
 
@@ -18,7 +19,12 @@ from .output import add_output_arguments, print_json, print_table
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_experiment_arguments(parser)
     parser.add_argument("--widths", action="store_true", help="list the states at every time")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw them: .svg, .png or .pdf")
+    parser.add_argument(
+        "--curve", action="store_true", help="search for the least loss with each number of states"
+    )
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the widths or the curve: .svg, .png or .pdf"
+    )
     parser.add_argument(
         "--refine", action="store_true", help="confirm them by listing and refining all states"
     )
@@ -37,6 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
             "give the experiment first, then --certificate FILE.json"
         )
     experiment = load_experiment(arguments)
+    if arguments.curve:
+        return _run_curve(arguments, experiment)
     with waiting("counting states"):
         controller = ReferenceController(experiment)
         least = Memory(controller.program)
@@ -45,6 +53,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     checks: dict[str, Any] = {}
     notes = [f"No widths: {least.no_widths}."] if least.no_widths else []
+    if controller.program.is_capped:
+        notes.append(
+            f"These are the decisions of the best controller found within state_bits = "
+            f"{experiment.state_bits}; --curve shows what other caps give."
+        )
     passed = True
     if arguments.refine:
         check_listable(least.peak_states, sum(least.widths or ()))
@@ -70,6 +83,28 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         _print_report(least, arguments.widths, notes)
     return int(not passed)
+
+
+def _run_curve(arguments: argparse.Namespace, experiment: Experiment) -> int:
+    # Late: start-up is most of the default command's time.
+    from ..model.widths.curve import memory_curve
+    from .memory_curve import curve_json, curve_plot, print_curve
+
+    if arguments.widths or arguments.refine or arguments.certificate or arguments.check_certificate:
+        raise InputError(
+            "--curve is about many controllers, and --widths, --refine and certificates about "
+            "one; give them apart"
+        )
+    if arguments.plot:
+        check_plot(arguments.plot)
+    curve = memory_curve(experiment)
+    if arguments.plot:
+        save_plot(curve_plot(curve), arguments.plot)
+    if arguments.json:
+        print_json({"curve": curve_json(curve)})
+    else:
+        print_curve(curve)
+    return 0
 
 
 def _print_report(least: Memory, with_widths: bool, notes: list[str]) -> None:

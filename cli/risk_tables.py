@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from ..model.experiment import Experiment
 from ..model.experiment.losses import LOSSES
+from ..model.gf2 import bits_for
 from ..model.risks import Loss, Risks
 from ..model.risks.budget import ErrorBudget
 from ..model.risks.exact import decimal_text, rounded_ratio
@@ -16,6 +17,8 @@ BUDGET_HEADERS = ("block", "context", "port", "causes", "of the loss", "lengthen
 
 _LONGEST_TEXT = 40
 _LONGEST_DENOMINATOR = 10**12
+# Past this factor over the bound, a percentage says nothing that the two figures do not.
+_FAR_ABOVE = 100
 
 
 def _text(value: Fraction | None, digits: int = 9) -> str:
@@ -56,7 +59,7 @@ def _shown_figures(experiment: Experiment, risks: Risks) -> dict[str, Loss | Non
 
 def _is_priced(experiment: Experiment) -> bool:
     """Whether the expected loss says more than the other figures do."""
-    return experiment.has_own_odds or bool(experiment.deadline)
+    return experiment.has_own_odds or bool(experiment.deadline or experiment.state_bits)
 
 
 def loss_rows(experiment: Experiment, risks: Risks) -> list[tuple[str, ...]]:
@@ -86,17 +89,28 @@ def verdict_lines(experiment: Experiment, risks: Risks) -> list[str]:
     own, least = risks.expected_loss, risks.least_loss
     if own is None or least is None or (risks.is_optimal and not _is_priced(experiment)):
         return []
-    within = "within this deadline" if experiment.deadline else "for this schedule"
+    rivals = "controller " + (
+        "within this deadline" if experiment.deadline else "for this schedule"
+    )
+    if risks.states:
+        rivals += f" within state_bits = {bits_for(risks.states)}"
     if risks.is_optimal:
-        return [f"Optimal: no controller {within} has a lower expected loss."]
-    # Both are rounded toward the side on which the sentence stays true.
-    floor = Context(6, ROUND_FLOOR).create_decimal(least)
+        margin = ", to one part in 10^9" if risks.states else ""
+        return [f"Optimal: no {rivals} has a lower expected loss{margin}."]
+    # It is rounded up, so that the sentence stays true.
     excess = Context(3, ROUND_CEILING).create_decimal(100 * (own.value / (least or 1) - 1))
-    above = f", so this one's is at most {excess:f}% above the best" if least else ""
+    is_close = least and own.value < _FAR_ABOVE * least
+    above = f", so this one's is at most {excess:f}% above the best" if is_close else ""
+    found = ", the least that a search found" if risks.states else ""
     return [
-        f"The expected loss is {decimal_text(own.mean, 6)}. No controller {within} has "
-        f"less than {floor:g}{above}."
+        f"The expected loss is {decimal_text(own.mean, 6)}{found}. No {rivals} has "
+        f"less than {floor_text(least)}{above}."
     ]
+
+
+def floor_text(bound: float) -> str:
+    """A lower bound, rounded down."""
+    return f"{Context(6, ROUND_FLOOR).create_decimal(bound):g}"
 
 
 def budget_rows(experiment: Experiment, budget: ErrorBudget) -> list[tuple[str, ...]]:

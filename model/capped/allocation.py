@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .search import pass_work
-from .segments import Layout, Segment
-from .tasks import Tasks
+from .segments import Segment, SegmentRules
+from .tasks import PartTasks
 
 # Dropping an output to give the others room is tried down to so many fewer kept bits.
 _FREED_BITS = 6
@@ -15,35 +15,35 @@ _TRIED_RANKS = 16
 # Short segments in a row are merged into fewer bits in these numbers, the most useful first.
 _MERGED = (3, 1, 2, 5, 4)
 _MERGED_BITS, _MERGING_STATES, _MERGING_EFFORT = 5, 4, 1.5
-# A later option must be better by this share, so that rounding never favours a merged machine.
+# A later offer must be better by this share, so that rounding never favours a merged machine.
 _BETTER = 1 - 1e-12
 
 
-class Option(NamedTuple):
+class Offer(NamedTuple):
     """A layout for the segments in `places`, if at most `most_kept` bits are kept before them."""
 
     places: range
     segment: Segment
     most_kept: int
-    layout: Layout
+    layout: SegmentRules
 
 
-def allocate(segments: Sequence[Segment], states: int) -> list[Option]:
-    """The options that cover all segments at the least loss."""
+def allocate(segments: Sequence[Segment], states: int) -> list[Offer]:
+    """The offers that cover all segments at the least loss."""
     bits, total = states.bit_length() - 1, sum(segment.rank for segment in segments)
-    options: list[Option] = []
+    offers: list[Offer] = []
     before = 0
     for place, segment in enumerate(segments):
         fewest = min(segment.rank, bits - (total - segment.rank)) - _FREED_BITS
-        options += _own_options(place, segment, states, min(before, bits), max(fewest, 1))
+        offers += _own_offers(place, segment, states, min(before, bits), max(fewest, 1))
         before += segment.rank
-    options += _merged_options(segments, states, has_room=total < bits)
+    offers += _merged_offers(segments, states, has_room=total <= bits)
 
     losses = [np.full(min(bits, total) + 1, np.inf) for _ in range(len(segments) + 1)]
     picks = [np.zeros(len(one), np.int32) for one in losses]
     losses[0][0] = 0
-    for at in sorted(range(len(options)), key=lambda at: options[at].places.stop):
-        places, _, most_kept, layout = options[at]
+    for at in sorted(range(len(offers)), key=lambda at: offers[at].places.stop):
+        places, _, most_kept, layout = offers[at]
         count = min(most_kept + 1, len(losses[0]) - layout.rank)
         reached = losses[places.start][:count] + layout.loss
         better = layout.rank + np.flatnonzero(
@@ -53,14 +53,14 @@ def allocate(segments: Sequence[Segment], states: int) -> list[Option]:
 
     chosen, place, kept = [], len(segments), int(losses[-1].argmin())
     while place:
-        chosen.append(option := options[picks[place][kept]])
-        place, kept = option.places.start, kept - option.layout.rank
+        chosen.append(offer := offers[picks[place][kept]])
+        place, kept = offer.places.start, kept - offer.layout.rank
     return chosen[::-1]
 
 
-def _own_options(
+def _own_offers(
     place: int, segment: Segment, states: int, most_kept: int, fewest: int
-) -> Iterator[Option]:
+) -> Iterator[Offer]:
     """For each rank, a layout for each room from the least that it can get up to all it can use."""
     places, bits = range(place, place + 1), states.bit_length() - 1
     most = min(segment.rank, bits)
@@ -69,16 +69,14 @@ def _own_options(
     for rank in ranks:
         own = []
         for kept in range(min(most_kept, bits - rank), -1, -1):
-            own.append(Option(places, segment, kept, segment.layout(states >> kept, rank)))
+            own.append(Offer(places, segment, kept, segment.layout(states >> kept, rank)))
             if not own[-1].layout.is_squeezed:
                 break
         yield from reversed(own)
-    yield Option(places, segment, bits, segment.layout(1, 0))
+    yield Offer(places, segment, bits, segment.layout(1, 0))
 
 
-def _merged_options(
-    segments: Sequence[Segment], states: int, *, has_room: bool
-) -> Iterator[Option]:
+def _merged_offers(segments: Sequence[Segment], states: int, *, has_room: bool) -> Iterator[Offer]:
     """One machine for a few short segments, such as the majority of three bits for all three.
 
     Where every bit can be kept, this is only for segments whose tasks interrupt each other.
@@ -87,7 +85,7 @@ def _merged_options(
     for count in (1,) if has_room else _MERGED:
         runs = [range(at, at + count) for at in range(len(segments) - count + 1)][::count]
         runs = [run for run in runs if _can_merge([segments[at] for at in run], has_room)]
-        merged = as_one_task(segments, runs)
+        merged = as_one_task([segments[run.start : run.stop] for run in runs])
         for run, segment in zip(runs, merged, strict=True):
             (task,), most = segment.tasks, sum(segments[at].rank for at in run)
             steps = sum(read.repeats or 0 for read in task.part.reads)
@@ -102,7 +100,7 @@ def _merged_options(
                     known.add(key)
                 kept = (states // room).bit_length() - 1
                 if 1 << rank <= room:
-                    yield Option(run, segment, kept, segment.layout(room, rank))
+                    yield Offer(run, segment, kept, segment.layout(room, rank))
 
 
 def _can_merge(segments: Sequence[Segment], has_room: bool) -> bool:
@@ -119,12 +117,12 @@ def is_one_stretch(segments: Sequence[Segment]) -> bool:
     return len(reads) == length and not any(read.lead for read in reads)
 
 
-def as_one_task(segments: Sequence[Segment], runs: Sequence[range]) -> list[Segment]:
+def as_one_task(runs: Sequence[Sequence[Segment]]) -> list[Segment]:
     """For each run of segments, one whose only task has all their blocks."""
     if not runs:
         return []
-    owner = segments[0].owner
-    tied = [range(segments[run[0]].blocks.start, segments[run[-1]].blocks.stop) for run in runs]
-    merged = Tasks(owner.experiment, owner.ignored, tied)
+    owner = runs[0][0].owner
+    tied = [range(run[0].blocks.start, run[-1].blocks.stop) for run in runs]
+    merged = PartTasks(owner.experiment, owner.ignored, tied)
     by_block = {task.blocks[0]: task for task in merged.tasks}
     return [Segment(merged, [by_block[blocks.start]]) for blocks in tied]

@@ -1,4 +1,4 @@
-"""The program of some placed tasks. Every other block is idle."""
+"""The program of some layouts. Every other block is idle."""
 
 from collections.abc import Sequence
 
@@ -8,15 +8,15 @@ from ..gf2 import Span, transpose
 from ..program.program import Output, Program
 from ..program.rule import Rule
 from ..program.rules import Lead, Skip
-from .segments import Placed
-from .tasks import Tasks
+from .segments import SegmentRules
+from .tasks import PartTasks
 
 
-def capped_program(tasks: Tasks, placed: Sequence[Placed]) -> Program:
+def capped_program(tasks: PartTasks, layouts: Sequence[SegmentRules]) -> Program:
     """It answers the listed queries alone, since only their errors were weighed."""
     experiment, constants = tasks.experiment, tasks.constants
     rules, flips, passing = dict[int, Rule](), dict[int, Sequence[int]](), []
-    for task, solution in placed:
+    for task, solution in (placed for layout in layouts for placed in layout.placed):
         constants ^= solution.constant
         if solution.rules:
             rules |= zip(task.blocks, solution.rules, strict=True)

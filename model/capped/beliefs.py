@@ -14,7 +14,7 @@ _MOST_ENTRIES = 1 << 16
 _MOST_STEPS = 512
 
 
-class Beliefs:
+class FullMemory:
     """`futures[t]` has a row for each kind of transcript from time t on: its chance in each hidden
     state. It is missing for early times if the kinds are too many. No block may end early.
     """

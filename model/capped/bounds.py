@@ -8,15 +8,15 @@ import numpy as np
 from ..errors import LimitError
 from ..experiment import Experiment
 from ..gf2 import bits_for, connected_groups
-from .beliefs import Beliefs, by_odds
+from .beliefs import FullMemory, by_odds
 from .exhaustive import TIE
 from .fitting import searched_states
 from .information import least_excess
-from .passes import Passes, Problem
+from .passes import CappedProblem, Passes
 from .search import exhausted
-from .tasks import Task, Tasks
+from .tasks import PartTask, PartTasks
 
-_MOST_HIDDEN_BITS, _MOST_EXHAUSTED_STATES = 6, 16
+_MOST_HIDDEN_BITS = 6
 _MOST_PASTS, _TRIED_TIMES = 160, 32
 
 
@@ -25,7 +25,7 @@ def least_capped_loss(experiment: Experiment, states: int, without_cap: float) -
     if experiment.length is None:
         return without_cap
     try:
-        tasks = Tasks(experiment)
+        tasks = PartTasks(experiment)
     except LimitError:
         return without_cap
     if not (tasks.is_all_read and tasks.tasks):
@@ -33,12 +33,14 @@ def least_capped_loss(experiment: Experiment, states: int, without_cap: float) -
     bounds = [without_cap, without_cap + _excess(tasks, states) * (1 - TIE)]
     for whole in filter(None, _problems(tasks, [tasks.tasks], states)):
         bounds.append(_least_at_one_time(whole) * (1 - TIE / 16))
-        if states <= min(_MOST_EXHAUSTED_STATES, searched_states(whole.part)):
+        if states <= searched_states(whole.part):
             bounds.append(exhausted(whole).least * (1 - TIE / 16))
     return max(bounds)
 
 
-def _problems(tasks: Tasks, groups: Sequence[Sequence[Task]], states: int) -> list[Problem | None]:
+def _problems(
+    tasks: PartTasks, groups: Sequence[Sequence[PartTask]], states: int
+) -> list[CappedProblem | None]:
     """Each group of tasks as one problem, or None if that is too large."""
     tied = [
         sorted(block for task in group for block in task.blocks)
@@ -47,18 +49,18 @@ def _problems(tasks: Tasks, groups: Sequence[Sequence[Task]], states: int) -> li
         for group in groups
     ]
     if any(blocks and len(group) > 1 for blocks, group in zip(tied, groups, strict=True)):
-        tasks = Tasks(tasks.experiment, tied=[blocks for blocks in tied if blocks])
+        tasks = PartTasks(tasks.experiment, tied=[blocks for blocks in tied if blocks])
     problems = {}
     for task in tasks.tasks:
         if searched_states(task.part) > 1:
             rank = min(len(task.columns), bits_for(states))
-            problems[task.blocks] = Problem(
+            problems[task.blocks] = CappedProblem(
                 task.part, task.choices, states, rank, min(states, 1 << rank)
             )
     return [problems.get(tuple(blocks)) for blocks in tied]
 
 
-def _excess(tasks: Tasks, states: int) -> float:
+def _excess(tasks: PartTasks, states: int) -> float:
     """Each group of tasks has outputs of its own, and a loss that adds to the others'."""
     experiment = tasks.experiment
     word = (1 << len(experiment.diagnoses)) - 1 if experiment.loss.joint else 0
@@ -68,7 +70,7 @@ def _excess(tasks: Tasks, states: int) -> float:
     return least_excess(Counter(filter(None, others)), last, states)
 
 
-def _least_at_one_time(problem: Problem) -> float:
+def _least_at_one_time(problem: CappedProblem) -> float:
     """For one bit: the least loss if the cap holds at just one time, the worst of some times.
 
     The states then cut the masses in the order of their odds, which a dynamic program does best.
@@ -76,7 +78,7 @@ def _least_at_one_time(problem: Problem) -> float:
     passes = Passes(problem)
     if passes.chain.width != 2:
         return 0
-    beliefs = Beliefs(passes)
+    beliefs = FullMemory(passes)
     pasts = beliefs.pasts(_MOST_PASTS)
     times = [
         at for at, own in enumerate(pasts) if len(own) > problem.states and at in beliefs.futures

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers
-from .beliefs import Beliefs, by_odds, rounded
+from .beliefs import FullMemory, by_odds, rounded
 
 # Losses that are closer than this share count as equal.
 TIE = 1e-9
@@ -32,11 +32,12 @@ class Exhausted(NamedTuple):
     masses: list[Floats] | None = None
 
 
-def exhaust(beliefs: Beliefs, states: int, to_beat: float) -> Exhausted:
-    """Machines may answer with any words here. The bound holds even if the search is cut short."""
+def exhaust(beliefs: FullMemory, states: int, to_beat: float) -> Exhausted:
+    """Machines may answer with any words here. The bound holds even if the search is cut short.
+
+    The beliefs must have futures for all times.
+    """
     chain, least, work = beliefs.chain, 0.0, 0
-    if 0 not in beliefs.futures:
-        return Exhausted(least)
     levels, parents = [chain.start[None]], list[Integers]()
     for time, step in enumerate(chain.steps, 1):
         machines, is_one_bit = levels[-1], chain.width == 2

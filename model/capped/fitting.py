@@ -16,8 +16,8 @@ from ..parts.outcomes import outcomes
 from ..parts.part import Part, PricedChoice, Solution
 from ..parts.world import World
 from ..program.rules import CappedCount, Skip
-from .passes import Problem
-from .readout import Readout
+from .passes import CappedProblem
+from .readout import WordChooser
 from .search import Starts, best_machine, quick_machine
 from .tables import as_solution
 
@@ -52,7 +52,7 @@ def searched_states(part: Part) -> int:
 
 
 @lru_cache(maxsize=8192)
-def exact_fit(problem: Problem, tolerance: Fraction) -> Fitted | None:
+def exact_fit(problem: CappedProblem, tolerance: Fraction) -> Fitted | None:
     """The compiler's own rules, if they fit. A lead is lowered until they do."""
     part, choices = problem.part, problem.choices
     lead = max(read.lead or 0 for read in part.reads)
@@ -80,7 +80,7 @@ def exact_fit(problem: Problem, tolerance: Fraction) -> Fitted | None:
 
 
 def searched_fit(
-    problem: Problem, tolerance: Fraction, effort: float, starts: Starts = ()
+    problem: CappedProblem, tolerance: Fraction, effort: float, starts: Starts = ()
 ) -> Fitted | None:
     """With no `effort` it is a first draft. There is no search for a block with a lead.
 
@@ -108,7 +108,7 @@ def searched_fit(
 
 @lru_cache(maxsize=8192)
 def _searched(
-    problem: Problem, slack: float, effort: float, starts: Starts, can_grow: bool
+    problem: CappedProblem, slack: float, effort: float, starts: Starts, can_grow: bool
 ) -> Fitted:
     machine = best_machine(problem, effort, slack, starts) if effort else quick_machine(problem)
     return _judged(
@@ -128,7 +128,7 @@ def _judged(
     )
     words = [combine(solution.words, word) ^ solution.constant for word in found.words]
     masses = found.by_case().T.astype(float) * np.array(part.prior, float)
-    readout = Readout(choices)
+    readout = WordChooser(choices)
     losses = (masses * readout.choice_vectors(at, words) for at in range(len(choices)))
     lengths = zip(part.reads, found.observations, strict=True)
     spent = sum(float(read.price or 0) * float(length) for read, length in lengths)

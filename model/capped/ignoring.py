@@ -2,9 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from copy import copy
+from dataclasses import replace
+from fractions import Fraction
 
 from ..experiment import Experiment
+from ..experiment.readings import Parity
 from ..gf2 import Span
+
+_NOWHERE = "ignored"  # No context of a file is a word.
 
 
 def redundant_blocks(experiment: Experiment, blocks: Iterable[int]) -> set[int]:
@@ -19,11 +24,15 @@ def redundant_blocks(experiment: Experiment, blocks: Iterable[int]) -> set[int]:
     return redundant
 
 
-def without_blocks(
-    experiment: Experiment, ignored: Collection[int]
-) -> tuple[Experiment, list[int]]:
-    """A copy that lacks some blocks, and the number that each of its own has in the original."""
-    read = [at for at in range(len(experiment.schedule)) if at not in ignored]
-    thinned = copy(experiment)
-    thinned.schedule = tuple(experiment.schedule[at] for at in read)
-    return thinned, read
+def ignoring(experiment: Experiment, blocks: Collection[int]) -> Experiment:
+    """A copy in which these blocks read a constant, so that they keep their numbers."""
+    if not blocks:
+        return experiment
+    blind = copy(experiment)
+    blind.system = {**experiment.system, _NOWHERE: (Parity(0),) * len(experiment.ports)}
+    blind.cost = {**experiment.cost, _NOWHERE: Fraction(1)}
+    blind.schedule = tuple(
+        replace(block, context=_NOWHERE) if at in blocks else block
+        for at, block in enumerate(experiment.schedule)
+    )
+    return blind

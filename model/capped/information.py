@@ -11,8 +11,8 @@ from math import log, prod
 import numpy as np
 
 from ..arrays import Floats
-from .beliefs import Beliefs
-from .passes import Passes, Problem
+from .beliefs import FullMemory
+from .passes import CappedProblem, Passes
 
 _MOST_PASTS, _MOST_ENTRIES = 600, 1 << 13
 _ITERATIONS = 60
@@ -22,7 +22,7 @@ _CUTS = (0, 1, 2, 3)
 _ROUNDING = 1e-12
 
 
-def least_excess(others: Counter[Problem], last: Problem | None, states: int) -> float:
+def least_excess(others: Counter[CappedProblem], last: CappedProblem | None, states: int) -> float:
     """How much more than without a cap these independent problems must lose together.
 
     `last` is one more, whose last block is the last that any of them reads.
@@ -39,9 +39,9 @@ def least_excess(others: Counter[Problem], last: Problem | None, states: int) ->
     return max(float(paid.max()), 0)
 
 
-def _least_payments(problem: Problem, cuts: list[int], prices: Floats) -> list[Floats]:
+def _least_payments(problem: CappedProblem, cuts: list[int], prices: Floats) -> list[Floats]:
     """For each cut and price. It is 0 where the problem is too large to list."""
-    beliefs = Beliefs(Passes(problem), max(cuts))
+    beliefs = FullMemory(Passes(problem), max(cuts))
     pasts, found = beliefs.pasts(_MOST_PASTS), []
     for time in (len(beliefs.chain.steps) - cut for cut in cuts):
         found.append(np.zeros(len(prices)))

@@ -16,10 +16,10 @@ from ..parts.part import Part, PricedChoice
 from .chain import Chain
 from .narrowing import nearest_few, tangents
 from .products import dot_rows, sum_rows_by
-from .readout import Readout, Words
+from .readout import WordChooser, Words
 
 
-class Problem(NamedTuple):
+class CappedProblem(NamedTuple):
     """Find a machine for a part with at most `states` at any time before the end.
 
     It ends in one of at most `endings` words, which span at most `rank` bits. `Chain` explains
@@ -35,7 +35,7 @@ class Problem(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Machine:
+class ClockedMachine:
     """`moves[t][state, level]` is the next state; if the part toggles, twice that plus the flip.
 
     A move below 0 ends the block early, and its complement is the move into the next block's first
@@ -49,10 +49,10 @@ class Machine:
 
 
 class Passes:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: CappedProblem) -> None:
         self.problem = problem
         self.chain = Chain(problem.part, toggles=problem.toggles)
-        self.readout = Readout(problem.choices, self.chain.copies)
+        self.readout = WordChooser(problem.choices, self.chain.copies)
 
     def last_vectors(self, words: Words) -> Floats:
         return self.chain.from_cases(self.readout.vectors(words))
@@ -72,7 +72,9 @@ class Passes:
             masses.append(sum_rows_by(np.array(table), rows, max(table) + 1))
         return masses
 
-    def forward(self, vectors: Sequence[Floats] | None, words: Words, states: int) -> Machine:
+    def forward(
+        self, vectors: Sequence[Floats] | None, words: Words, states: int
+    ) -> ClockedMachine:
         """Where there are more vectors than `states`, the least useful ones are left out.
 
         Without vectors no block ends early, and the masses that are most alike share a state.
@@ -106,7 +108,7 @@ class Passes:
             for earlier, places, _ in early:
                 moves[earlier].flat[places], chosen = ~chosen[: len(places)], chosen[len(places) :]
         loss += float((masses[-1] * self.last_vectors(words)).sum())
-        return Machine(moves, words, masses, loss)
+        return ClockedMachine(moves, words, masses, loss)
 
     def _successors(
         self, rows: Floats, vectors: Floats | Sequence[Floats] | None, states: int

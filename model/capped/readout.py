@@ -25,7 +25,7 @@ def bits_of(choice: PricedChoice) -> int:
     return reduce(or_, choice.truths, choice.flags)
 
 
-class Readout:
+class WordChooser:
     """Prices words, and chooses them. Masses and vectors have an entry for each case.
 
     If the part toggles, a second copy of the cases follows, in which the answer is flipped.

@@ -10,9 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats
-from .beliefs import Beliefs
+from .beliefs import FullMemory
 from .exhaustive import TIE, Exhausted, exhaust
-from .passes import Machine, Passes, Problem
+from .passes import CappedProblem, ClockedMachine, Passes
 from .readout import Words
 from .sharing import with_shared_tables
 
@@ -22,6 +22,8 @@ _QUICK_PASSES, _MOST_PASSES = 2, 30
 _FRUITLESS_KICKS = 60
 _KICKED_STEPS = (3, 6, 12, 24)
 _EXTRA_STATES = (0, 1, 1, 2)
+_MOST_EXHAUSTED_STATES = 16
+_SHORT_EFFORT, _PROVING_EFFORT = 0.05, 0.25
 _WIDE_START, _WIDEST_START = 16, 64
 
 
@@ -35,7 +37,7 @@ def pass_work(widths: Sequence[int], levels: int, hidden: int) -> float:
 
 
 class _Search:
-    def __init__(self, problem: Problem, effort: float) -> None:
+    def __init__(self, problem: CappedProblem, effort: float) -> None:
         self.passes, self._states, self.effort_left = Passes(problem), problem.states, effort
         self._levels = max(len(step.likelihoods) for step in self.passes.chain.steps)
         self._bits = np.random.PCG64(0)  # NumPy keeps the raw stream of a generator fixed.
@@ -47,7 +49,7 @@ class _Search:
         work = pass_work(list(map(len, layers)), self._levels, self.passes.chain.width)
         self.effort_left -= passes * work
 
-    def descend(self, masses: Sequence[Floats], words: Words, wide: int = 0) -> Machine:
+    def descend(self, masses: Sequence[Floats], words: Words, wide: int = 0) -> ClockedMachine:
         """Passes until they gain nothing. The first may choose among `wide` states."""
         passes, best = self.passes, None
         for count in range(_MOST_PASSES):
@@ -62,17 +64,17 @@ class _Search:
         assert best
         return best
 
-    def from_likeness(self, wide: int) -> Machine:
+    def from_likeness(self, wide: int) -> ClockedMachine:
         """Starts from a wider machine that merges the masses which are most alike."""
         start = self.passes.forward(None, (), wide)
         return self.descend(start.masses, start.words)
 
-    def from_masses(self, masses: Sequence[Floats]) -> Machine:
+    def from_masses(self, masses: Sequence[Floats]) -> ClockedMachine:
         by_case = self.passes.chain.by_case(masses[-1])
         words = self.passes.readout.chosen(by_case, self.passes.problem.rank)
         return self.descend(masses, words)
 
-    def kicked(self, machine: Machine) -> Machine:
+    def kicked(self, machine: ClockedMachine) -> ClockedMachine:
         """Scrambles the masses over a stretch of time, and descends from there."""
         masses, length = list(machine.masses), _KICKED_STEPS[self._draw(len(_KICKED_STEPS))]
         first = self._draw(len(masses) + length // 2) - length // 2
@@ -89,22 +91,29 @@ def _start_widths(states: int) -> list[int]:
 
 
 @lru_cache(maxsize=1024)
-def quick_machine(problem: Problem) -> Machine:
+def quick_machine(problem: CappedProblem) -> ClockedMachine:
     return _Search(problem, 0).from_likeness(_start_widths(problem.states)[0])
 
 
 @lru_cache(maxsize=256)
-def exhausted(problem: Problem) -> Exhausted:
+def exhausted(problem: CappedProblem) -> Exhausted:
     """What trying all machines shows. It shows nothing where a block may end early."""
-    if problem.toggles or any(read.price is not None for read in problem.part.reads):
+    ends_early = any(read.price is not None for read in problem.part.reads)
+    if problem.toggles or ends_early or problem.states > _MOST_EXHAUSTED_STATES:
         return Exhausted(0.0)
-    return exhaust(Beliefs(Passes(problem)), problem.states, _unproved(problem, 0.1).loss)
+    if 0 not in (beliefs := FullMemory(Passes(problem))).futures:
+        return Exhausted(0.0)
+    return exhaust(beliefs, problem.states, _unproved(problem, _SHORT_EFFORT).loss)
 
 
-def _unproved(problem: Problem, effort: float, starts: Sequence[Sequence[Floats]] = ()) -> Machine:
+def _unproved(
+    problem: CappedProblem, effort: float, starts: Sequence[Sequence[Floats]] = ()
+) -> ClockedMachine:
     search = _Search(problem, effort)
-    found = [quick_machine(problem), *map(search.from_masses, starts)]
-    search.charge(found[0].masses, _QUICK_PASSES + 1)
+    found = list(map(search.from_masses, starts))
+    if search.effort_left > 0 or not found:
+        found.append(quick_machine(problem))
+        search.charge(found[-1].masses, _QUICK_PASSES + 1)
     for wide in _start_widths(problem.states)[1:]:
         if search.effort_left > 0:
             found.append(search.from_likeness(wide))
@@ -123,15 +132,20 @@ Starts = tuple[Moves, ...]
 
 
 @lru_cache(maxsize=256)
-def best_machine(problem: Problem, effort: float, slack: float, starts: Starts = ()) -> Machine:
+def best_machine(
+    problem: CappedProblem, effort: float, slack: float, starts: Starts = ()
+) -> ClockedMachine:
     """`effort` is about the seconds to spend. `starts` are machines to improve on.
 
     Unless the result is proved to be the best, it gives up the share `slack` of its loss if that
     lets more steps share a table.
     """
-    passes, proof = Passes(problem), exhausted(problem) if effort >= 0.25 else Exhausted(0.0)
+    passes, proof = (
+        Passes(problem),
+        exhausted(problem) if effort >= _PROVING_EFFORT else Exhausted(0.0),
+    )
     masses = [*filter(None, [proof.masses]), *map(passes.masses_of, starts)]
-    best = _unproved(problem, 0.1 if proof.least else effort, masses)
+    best = _unproved(problem, min(_SHORT_EFFORT, effort) if proof.least else effort, masses)
     if proof.least and best.loss > proof.least * (1 + TIE):
         best = min(best, _unproved(problem, effort, masses), key=lambda one: one.loss)
     return with_shared_tables(passes, best, slack * (best.loss > proof.least * (1 + TIE)))

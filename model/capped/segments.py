@@ -10,10 +10,10 @@ from ..errors import ExperimentError, LimitError
 from ..gf2 import Span, bits_for, set_bits, transpose
 from ..parts.part import Solution
 from .fitting import Fitted, exact_fit, searched_fit
-from .passes import Problem
+from .passes import CappedProblem
 from .readout import bits_of
 from .search import Starts
-from .tasks import Task, Tasks, blind_answer
+from .tasks import PartTask, PartTasks, blind_answer
 
 # States enough for any one task, to learn what its outputs are worth.
 _ROOMY = 1 << 24
@@ -22,11 +22,11 @@ _ROOMY = 1 << 24
 class Placed(NamedTuple):
     """A task's rules, whose words and constant are masks of outputs. Without rules it is idle."""
 
-    task: Task
+    task: PartTask
     solution: Solution
 
 
-class Layout(NamedTuple):
+class SegmentRules(NamedTuple):
     """One way to run a segment, which adds `rank` kept bits. `searched` lists what was searched.
 
     It was made for `states` and `most_rank`. Unless `is_squeezed`, more states would not change it.
@@ -38,7 +38,7 @@ class Layout(NamedTuple):
     rank: int
     loss: float
     is_squeezed: bool
-    searched: frozenset[Problem]
+    searched: frozenset[CappedProblem]
 
 
 class Segment:
@@ -47,7 +47,7 @@ class Segment:
     One that other blocks interrupt has `slot_states` instead.
     """
 
-    def __init__(self, owner: Tasks, tasks: Sequence[Task], slot_states: int = 1) -> None:
+    def __init__(self, owner: PartTasks, tasks: Sequence[PartTask], slot_states: int = 1) -> None:
         self.owner, self.tasks, self._slot_states = owner, tasks, slot_states
         self.blocks = range(min(task.blocks[0] for task in tasks), tasks[-1].blocks[-1] + 1)
         self._reach = reduce(or_, (task.reach for task in tasks))
@@ -55,7 +55,9 @@ class Segment:
         columns = [column for task in tasks for column in task.columns]
         self.rank = Span(columns).rank
 
-    def layout(self, states: int, rank: int, effort: float = 0, starts: Starts = ()) -> Layout:
+    def layout(
+        self, states: int, rank: int, effort: float = 0, starts: Starts = ()
+    ) -> SegmentRules:
         """It adds at most `rank` kept bits. `effort` is spent on each distinct search."""
         is_whole = rank >= self.rank or (rank and len(self.tasks) == 1)
         outputs = self._reach if is_whole else self._best_outputs(rank)
@@ -83,13 +85,13 @@ class Segment:
                 losses.append({})
                 spent += sum(float(read.price or 0) for read in task.part.reads)
         loss = spent + sum(self._losses(losses, outputs).values())
-        return Layout(
+        return SegmentRules(
             tuple(placed), states, rank, kept.rank, loss, is_squeezed, frozenset(searched)
         )
 
     def _problem(
-        self, task: Task, outputs: int, kept: Span, states: int, rank: int
-    ) -> Problem | None:
+        self, task: PartTask, outputs: int, kept: Span, states: int, rank: int
+    ) -> CappedProblem | None:
         """What is left of a task if only these outputs are kept, and the room that it has."""
         choices = []
         for choice in task.choices:
@@ -104,14 +106,14 @@ class Segment:
         free = states >> kept.rank
         room = self._slot_states if task.is_interrupted else free
         if bits == 1 and task.outputs(1) & outputs in kept and len(task.blocks) == 1:
-            return Problem(task.part, tuple(choices), room, 0, 1, toggles=True)
+            return CappedProblem(task.part, tuple(choices), room, 0, 1, toggles=True)
         # With several tasks, the choice of outputs has seen to the rank already.
         own = bits.bit_count() if len(self.tasks) > 1 else min(bits.bit_count(), rank)
         endings = 1 << own if len(self.tasks) > 1 else min(free, 1 << own)
-        return Problem(task.part, tuple(choices), room, min(own, bits_for(endings)), endings)
+        return CappedProblem(task.part, tuple(choices), room, min(own, bits_for(endings)), endings)
 
     def _fit(
-        self, task: Task, problem: Problem, effort: float, starts: Starts
+        self, task: PartTask, problem: CappedProblem, effort: float, starts: Starts
     ) -> tuple[Fitted | None, bool]:
         tolerance = self.owner.experiment.tolerance
         try:
@@ -169,9 +171,9 @@ class Segment:
         return outputs
 
 
-def segments_of(owner: Tasks, slot_states: int = 1) -> list[Segment]:
+def segments_of(owner: PartTasks, slot_states: int = 1) -> list[Segment]:
     """The shortest stretches that share no task and no output, in their order."""
-    runs: list[tuple[list[Task], int]] = []
+    runs: list[tuple[list[PartTask], int]] = []
     every = 0
     for task in owner.tasks:
         members, reach = [task], task.reach

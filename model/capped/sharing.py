@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Integers
-from .passes import Machine, Passes
+from .passes import ClockedMachine, Passes
 from .products import dot_rows, sum_rows_by
 
 # Each sweep lets one step add this share of the slack that is left.
@@ -17,7 +17,7 @@ _ROUNDING = 1e-13
 _Key = tuple[int, int, bytes]
 
 
-def with_shared_tables(passes: Passes, machine: Machine, slack: float) -> Machine:
+def with_shared_tables(passes: Passes, machine: ClockedMachine, slack: float) -> ClockedMachine:
     """A machine with fewer distinct tables, whose loss is higher by at most the share `slack`."""
     if any(step.exit is not None for step in passes.chain.steps):
         return machine  # In hardware, the steps of a block that may end early share nothing.
@@ -32,7 +32,7 @@ def _key(moves: Integers, following: Floats) -> _Key:
     return len(moves), len(following), moves.tobytes()
 
 
-def _in_order(passes: Passes, machine: Machine) -> Machine:
+def _in_order(passes: Passes, machine: ClockedMachine) -> ClockedMachine:
     """States are numbered by their mean case, so that steps which act alike look alike."""
     chain, moves, masses = passes.chain, list(machine.moves), list(machine.masses)
     for time in range(1, len(moves)):
@@ -47,7 +47,7 @@ def _in_order(passes: Passes, machine: Machine) -> Machine:
     return replace(machine, moves=moves, masses=masses)
 
 
-def _sweep(passes: Passes, machine: Machine, limit: float, share: float) -> Machine:
+def _sweep(passes: Passes, machine: ClockedMachine, limit: float, share: float) -> ClockedMachine:
     """Each step but the last takes the commonest table that it can afford."""
     chain, moves, masses = passes.chain, list(machine.moves), [passes.chain.start]
     vectors = [passes.last_vectors(machine.words)]
@@ -78,4 +78,4 @@ def _sweep(passes: Passes, machine: Machine, limit: float, share: float) -> Mach
         masses.append(
             sum_rows_by(targets, chain.flipped_where(rows, flips), len(vectors[time + 1]))
         )
-    return Machine(moves, machine.words, masses, float((masses[-1] * vectors[-1]).sum()))
+    return ClockedMachine(moves, machine.words, masses, float((masses[-1] * vectors[-1]).sum()))

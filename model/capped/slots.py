@@ -13,7 +13,7 @@ from ..gf2 import Span
 from ..parts.factoring import Factoring
 from .fitting import searched_states
 from .ignoring import redundant_blocks
-from .tasks import Task, Tasks
+from .tasks import PartTask, PartTasks
 
 _SLOT_WIDTHS = range(1, 10)
 # Bits that are left for the count of the other blocks.
@@ -46,7 +46,7 @@ def unsearchable_blocks(experiment: Experiment) -> frozenset[int]:
     return frozenset(ignored)
 
 
-def thinnings(owner: Tasks, bits: int) -> Iterator[Thinning]:
+def thinnings(owner: PartTasks, bits: int) -> Iterator[Thinning]:
     """First no thinning and no slots. Then, for each width, as many slots as there is room for."""
     ignored = frozenset(owner.ignored)
     yield Thinning(ignored)
@@ -62,16 +62,16 @@ def thinnings(owner: Tasks, bits: int) -> Iterator[Thinning]:
             yield Thinning(ignored.union(*more), width)
 
 
-def slots_needed(owner: Tasks) -> int:
+def slots_needed(owner: PartTasks) -> int:
     """The most tasks that wait for their next block at one time."""
     return _fill(_scattered(owner), len(owner.tasks))[0]
 
 
-def _scattered(owner: Tasks) -> list[Task]:
+def _scattered(owner: PartTasks) -> list[PartTask]:
     return sorted((task for task in owner.tasks if task.is_interrupted), key=lambda one: one.blocks)
 
 
-def _fill(scattered: Sequence[Task], most: int) -> tuple[int, list[Task]]:
+def _fill(scattered: Sequence[PartTask], most: int) -> tuple[int, list[PartTask]]:
     """The slots that the tasks take if each gets one while one is free, and those that get none."""
     ends, slots, left_out = list[int](), 0, []
     for task in scattered:

@@ -7,10 +7,10 @@ import numpy as np
 from ..arrays import Integers
 from ..parts.part import Solution
 from ..program.rules import GroupTable
-from .passes import Machine, Problem
+from .passes import CappedProblem, ClockedMachine
 
 
-def as_solution(problem: Problem, machine: Machine) -> Solution:
+def as_solution(problem: CappedProblem, machine: ClockedMachine) -> Solution:
     """Equal tables become one object, by which the hardware knows that it can share them."""
     known: dict[tuple[tuple[int, ...], bytes], Integers] = {}
 

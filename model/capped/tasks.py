@@ -11,7 +11,7 @@ from ..gf2 import combine, set_bits
 from ..parts.part import Part, PricedChoice
 from ..parts.questions import Questions
 from ..parts.solver import solved_size
-from .ignoring import without_blocks
+from .ignoring import ignoring
 from .readout import bits_of
 
 # An output that is a coin toss whatever is read is still worth keeping where that costs nothing.
@@ -19,7 +19,7 @@ _LEAST_SLOPE = Fraction(1, 1 << 30)
 _QUICKLY_SOLVED = 1 << 21
 
 
-class Task(NamedTuple):
+class PartTask(NamedTuple):
     """A part that some output needs. Bit i of its word flips the outputs in `columns[i]`."""
 
     blocks: tuple[int, ...]
@@ -51,7 +51,7 @@ def blind_answer(part: Part, choice: PricedChoice) -> tuple[Fraction, int]:
     return losses[0], answers[0]
 
 
-class Tasks:
+class PartTasks:
     """The tasks, by their last block, if the `ignored` blocks are not used and each of the `tied`
     lists of blocks is one part.
 
@@ -68,9 +68,7 @@ class Tasks:
         tied: Sequence[Sequence[int]] = (),
     ) -> None:
         self.experiment, self.ignored, self._is_tied = experiment, ignored, bool(tied)
-        thinned, read = without_blocks(experiment, ignored)
-        place_of = {block: place for place, block in enumerate(read)}
-        questions = Questions(thinned, [[place_of[at] for at in blocks] for blocks in tied])
+        questions = Questions(ignoring(experiment, ignored), tied)
         self.first_flag, diagnoses = questions.first_flag, len(experiment.diagnoses)
         self.count = self.first_flag + (0 if experiment.loss.unsure is None else diagnoses)
         self.constants, self.is_all_read = questions.constants % (1 << self.count), True
@@ -80,15 +78,14 @@ class Tasks:
         responses = range(diagnoses, self.first_flag)
         self.prices |= {at: Fraction(1, len(responses)) for at in responses}
 
-        self.tasks: list[Task] = []
+        self.tasks: list[PartTask] = []
         unread: dict[int, int] = {}
         for site, question in questions.by_site.items():
             if not question.choices:
                 continue
             columns = tuple(column % (1 << self.count) for column in question.columns)
-            blocks = tuple(read[at] for at in site.blocks)
-            task = Task(blocks, site.part, tuple(question.choices), columns, site.subject)
-            if blocks:
+            task = PartTask(site.blocks, site.part, tuple(question.choices), columns, site.subject)
+            if task.blocks:
                 self.tasks.append(task)
             else:
                 self._answer_unread(task)
@@ -101,7 +98,7 @@ class Tasks:
         guessed = (name for name, policy in experiment.unobserved.items() if policy == "guess")
         self.guesses = [unread.get(1 << experiment.unknowns.index(name), 0) for name in guessed]
 
-    def _answer_unread(self, task: Task) -> None:
+    def _answer_unread(self, task: PartTask) -> None:
         """Its errors hide some of those that the other parts make in the same outputs."""
         self.is_all_read = False
         for choice in task.choices:
@@ -110,7 +107,7 @@ class Tasks:
             for output in self.summed_outputs(task, choice):
                 self.prices[output] *= max(1 - 2 * loss / choice.prices[0], _LEAST_SLOPE)
 
-    def is_worth_solving(self, task: Task) -> bool:
+    def is_worth_solving(self, task: PartTask) -> bool:
         """Whether to see if its exact rules fit. Under own odds they are known by now."""
         if task.part.is_one_bit or any(read.lead for read in task.part.reads):
             return True
@@ -118,6 +115,6 @@ class Tasks:
             return False
         return self.experiment.has_own_odds or solved_size(task.part) <= _QUICKLY_SOLVED
 
-    def summed_outputs(self, task: Task, choice: PricedChoice) -> list[int]:
+    def summed_outputs(self, task: PartTask, choice: PricedChoice) -> list[int]:
         """The outputs of which this choice is a share. There are none if it is a whole answer."""
         return [at for at in set_bits(task.outputs(bits_of(choice))) if at in self.prices]

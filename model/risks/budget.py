@@ -5,7 +5,8 @@ from fractions import Fraction
 
 from .. import fields
 from ..compile.checked_factors import checked_factors, with_lengths
-from ..errors import InputError, LimitError
+from ..compile.compiler import compile_program
+from ..errors import ExperimentError, InputError, LimitError
 from ..experiment import Experiment
 from ..experiment.losses import loss_events
 from ..experiment.noise import Flips
@@ -53,6 +54,11 @@ def error_budget(
     """
     if experiment.deadline:
         raise InputError("under a deadline no block has repeats of its own, so it has no budget")
+    if experiment.state_bits is not None and compile_program(experiment).is_capped:
+        raise ExperimentError(
+            "state_bits: there is no error budget under a cap, where the blocks compete for states "
+            "and each change needs a new search; drop state_bits for the budget without one"
+        )
     if experiment.has_own_odds or loss == "expected_loss":
         from ..planning.odds.part_budget import part_budget  # Late: planning imports this package.
 

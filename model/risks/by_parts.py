@@ -13,6 +13,7 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from ..capped.ignoring import ignoring, redundant_blocks
 from ..errors import ExperimentError, LimitError
 from ..experiment import Experiment
 from ..gf2 import Span, combine, set_bits, transpose
@@ -22,6 +23,7 @@ from ..parts.outcomes import Outcomes, outcomes
 from ..parts.part import Part
 from ..program.program import Program, Stage
 from ..program.rule import Rule
+from ..program.rules import Skip
 from ..progress import progress
 
 MAX_MASKS = 1 << 18
@@ -93,7 +95,8 @@ class PartSources:
         return outputs % (1 << self._targets), outputs >> self._targets
 
     def _factoring(self) -> Factoring:
-        return Factoring(self.experiment, to_decide=False, tied=self._program.groups)
+        seen = ignoring(self.experiment, _ignored_blocks(self.experiment, self._program))
+        return Factoring(seen, to_decide=False, tied=self._program.groups)
 
     def _source(self, site: Site) -> Source:
         stages = list({id(self._stages[at]): self._stages[at] for at in site.blocks}.values())
@@ -208,6 +211,15 @@ class PartSources:
             )
             law = _convolved(law, _summed(pairs))
         return sum((chance for difference, chance in law.items() if difference), mpq(0))
+
+
+def _ignored_blocks(experiment: Experiment, program: Program) -> set[int]:
+    """The skipped blocks whose rows follow from others'. They would join parts for nothing."""
+    if experiment.decay or not program.is_capped:
+        return set()
+    skipped = [at for at, stage in enumerate(program.stages) if isinstance(stage.rule, Skip)]
+    used = sorted(set(range(len(program.stages))).difference(skipped))
+    return redundant_blocks(experiment, [*used, *skipped]).intersection(skipped)
 
 
 @lru_cache(maxsize=4096)

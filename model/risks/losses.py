@@ -58,7 +58,8 @@ class Risks:
     `any_channel` counts only runs with more than `tolerate` wrong channels.
 
     `miss` and `false_alarm` are given a diagnosis's true value. No controller's `expected_loss` is
-    below `least_loss`, and `is_optimal` says that this one's is shown to be the least.
+    below `least_loss`, and `is_optimal` says that this one's is shown to be the least. If
+    `states` is given, both speak only of controllers with at most so many, to one part in 10^9.
     """
 
     hamming: Loss | None
@@ -79,6 +80,7 @@ class Risks:
     miss: tuple[Loss | None, ...] = ()
     false_alarm: tuple[Loss | None, ...] = ()
     unsure: tuple[Loss | None, ...] = ()
+    states: int | None = None
 
     def losses(self) -> dict[str, Loss | None]:
         """Those that the experiment has, by the keys of `reasons`."""

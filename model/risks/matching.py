@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from ..compile.compiler import compile_program
 from ..errors import InputError
 from ..experiment import Experiment
 from ..program.controller import Controller, Probe, State, clock_probe
@@ -12,9 +13,11 @@ from ..program.reference import ReferenceController
 def judged(
     source: Experiment | Program, controller: Controller | None
 ) -> tuple[Experiment, Controller | None]:
-    """The experiment to judge by, and the controller unless it is that experiment's own."""
+    """The experiment to judge by, and the controller unless it makes the Bayes decisions."""
+    if controller is None and isinstance(source, Experiment) and source.state_bits is not None:
+        source = compile_program(source)
     if isinstance(source, Program):
-        if controller is None and source.has_own_rules:
+        if controller is None and (source.has_own_rules or source.is_capped):
             controller = ReferenceController(source)
         source = source.experiment
     return (source, None) if controller is None else (_matched(source, controller), controller)

@@ -145,7 +145,9 @@ class Push:
     @cached_property
     def _best_guess(self) -> ClosedForm:
         """`mechanism` comes from the transcript, not from the controller."""
-        if self._bursts or (self._program and self._program.has_own_rules):
+        program = self._program
+        lowers_leads = program and program.is_capped and self.experiment.length is None
+        if self._bursts or lowers_leads or (program and program.has_own_rules):
             raise LimitError("it is no output of the controller, which is all that is pushed")
         blocks = self.experiment.replace(queries=(), diagnoses=["0"], unobserved={})
         return ClosedForm(Factors(blocks), self.noises)

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from math import lcm, nextafter
+from math import lcm
 
 from .. import fields
 from ..compile.checked_factors import checked_factors
-from ..errors import InputError, LimitError, TallygateError
+from ..errors import InputError, LimitError
 from ..experiment import Experiment, Number
 from ..experiment.losses import tolerated_channels
 from ..experiment.noise import Noise
@@ -19,6 +19,7 @@ from .burst_form import BurstForm, has_burst_form, is_even_handed
 from .closed_form import ClosedForm
 from .collection import Route, collect
 from .exact import MAX_EXACT_BITS
+from .least import least_loss_without_cap, with_least_loss
 from .lengths import length_quantile
 from .losses import Risks
 from .matching import judged, program_of
@@ -30,6 +31,7 @@ QUANTILE = "0.999"
 _MAX_QUANTILE = 0.999999999
 # Up to here the push is quick, and it alone finds the worst mechanism under skewed bursts.
 _PUSHED_RANK = 9
+_PUSHED_STEPS = 1 << 14
 
 
 def risk(
@@ -58,41 +60,34 @@ def risk(
     world = true_world(experiment, true_noise, true_decay)
     program = controller and program_of(experiment, controller)
     designed = program.experiment if program else world
-    if any(one.has_own_odds or one.deadline for one in (experiment, world, designed)):
+    needs_parts = any(one.has_own_odds or one.deadline for one in (experiment, world, designed))
+    if needs_parts and bursts:
+        raise InputError(
+            "`bursts` cannot go with a prior, decay, levels, formulas, [loss] or a deadline"
+        )
+    if needs_parts or (program and program.is_capped and not bursts and not _is_pushed(world)):
         from .priced import risks_by_parts  # Late: most experiments never need it.
 
-        if bursts:
-            raise InputError(
-                "`bursts` cannot go with a prior, decay, levels, formulas, [loss] or a deadline"
-            )
         risks, least = risks_by_parts(experiment, world, controller, tolerate)
     else:
         risks = _plain_risks(experiment, controller, world, bursts, level, tolerate)
         least = risks.expected_loss.mean if risks.expected_loss else None
     if bursts or (program and program.has_own_rules):
-        least = None
-    elif controller or true_noise is not None or true_decay is not None:
-        least = _least_loss_in(world)
-    if least is None or risks.expected_loss is None:
         return risks
-    is_optimal = risks.expected_loss.mean == least
-    return replace(risks, least_loss=_float_below(least), is_optimal=is_optimal)
+    if controller or true_noise is not None or true_decay is not None:
+        least = least_loss_without_cap(world)
+    if experiment.state_bits is not None and controller and (not program or program.is_capped):
+        return with_least_loss(risks, world, least or 0, 1 << experiment.state_bits)
+    return risks if least is None else with_least_loss(risks, world, least, None)
 
 
-def _least_loss_in(world: Experiment) -> Fraction | None:
-    """That of the controller which would be built for it, if one can be."""
-    try:
-        best = risk(world.replace(channels=1))
-    except TallygateError:
-        return None
-    if best.is_optimal and best.expected_loss:
-        return best.expected_loss.mean
-    return None if best.least_loss is None else Fraction(best.least_loss)
-
-
-def _float_below(value: Fraction) -> float:
-    nearest = float(value)
-    return nearest if nearest <= value else nextafter(nearest, 0)
+def _is_pushed(world: Experiment) -> bool:
+    """Whether a capped controller is small enough for the push, which alone gives `worst`."""
+    if world.length is None or any(block.noise.varies for block in world.schedule):
+        return False
+    return (
+        len(world.unknowns) <= _PUSHED_RANK and world.length << len(world.unknowns) <= _PUSHED_STEPS
+    )
 
 
 def _plain_risks(
@@ -124,7 +119,7 @@ def _has_the_schedule_s_lengths(experiment: Experiment, controller: Controller) 
     if controller.shape.length is not None:
         return controller.shape.length == experiment.length
     program = program_of(experiment, controller)
-    return program is not None and not program.has_own_rules
+    return program is not None and not (program.has_own_rules or program.is_capped)
 
 
 def _own_route(experiment: Experiment, noises: Sequence[Noise], bursts: Bursts | None) -> Route:
