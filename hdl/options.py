@@ -53,6 +53,16 @@ class CoreOptions:
                 "it in its own time; leave it out"
             )
         count(self.lanes, "`lanes`", MAX_LANES)
+        if self.core == "rom" and self.continuous:
+            raise InputError(
+                "`continuous`: the ROM core needs a clock between two runs to look up its "
+                'results; use `core="logic"`'
+            )
+        if self.core == "rom" and self.memory_ports:
+            raise InputError(
+                "`memory_ports`: the ROM core has no channels, and so no such memory; use "
+                '`core="logic"`'
+            )
         if self.readmemh and self.core != "rom":
             raise InputError('`readmemh`: only the ROM core has tables to load; add `core="rom"`')
         if self.timescale is not None:

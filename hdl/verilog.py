@@ -6,7 +6,7 @@ A file holds one flat module, so two never share a name, and in every variant th
 (`clock`, `data` and the rest) lie directly in the top module under the core's own names.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from amaranth.lib import wiring
@@ -18,8 +18,7 @@ from ..rom.memory_files import readmemh
 from .buses.bus import Bus
 from .buses.choice import choose_bus
 from .buses.resets import top_module
-from .core.component import Component, Core
-from .core.logic_core import LogicCore
+from .core.component import Component
 from .core.rom_core import RomCore
 from .core.rom_tables import stored
 from .emit.comments import as_comment
@@ -31,16 +30,11 @@ from .emit.sections import design_of
 from .emit.verilog_module import RESERVED, module_text
 from .options import CoreOptions
 
-_CORES: dict[str, Callable[[Program, CoreOptions], Core]] = {
-    "logic": lambda program, options: LogicCore(program, optimize=options.optimize),
-    "rom": lambda program, _: RomCore(program),
-}
-
 
 def build_core(experiment: Experiment | Program, options: CoreOptions | None = None) -> Component:
     """The core with the bus and latency of `options`. Its reset is that of the `sync` domain."""
     bus = choose_bus(experiment, options)
-    return bus.wrap(_CORES[bus.options.core](bus.program, bus.options))
+    return bus.assemble(bus.core())
 
 
 def _signals(component: wiring.Component) -> Ports:
@@ -66,7 +60,7 @@ def emitted_core(
 ) -> EmittedCore:
     options, name = bus.options, bus.module_name
     language.check(bus)
-    core = _CORES[options.core](bus.program, options)
+    core = bus.core()
     top, signals = top_module(bus, core)
     ports = {port.name: (signals[port.name], port.is_input) for port in bus.ports.values()}
     tables = core.tables._asdict() if isinstance(core, RomCore) and options.readmemh else {}

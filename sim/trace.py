@@ -4,12 +4,13 @@ import random
 from typing import NamedTuple
 
 from ..hdl.buses.bus import Bus
+from ..hdl.buses.memory_model import closed_module
 from ..hdl.core.ports import Port
 from ..hdl.verilog import verilog_files
 from ..model.program.controller import context_number
 from ..model.progress import waiting
 from .bench.runner import run_verilog
-from .bench.walks import random_transcript, run_length
+from .bench.walks import in_words, random_transcript, run_length
 
 _TOP = "tallygate$trace"
 # A run of up to _WHOLE observations is shown whole; of a longer one, the start and the end.
@@ -30,14 +31,19 @@ class Trace(NamedTuple):
 def trace(bus: Bus) -> Trace:
     """A reset, a seeded transcript with one stall, then the listed queries in turn."""
     program, rng = bus.program, random.Random(1)
-    if is_whole := (run_length(program) + bus.idle_clocks) * (16 + program.data_bits) <= _MAX_WORK:
+    if (
+        is_whole := (run_length(program, bus.lanes.count) + bus.idle_clocks)
+        * (16 + program.data_bits)
+        <= _MAX_WORK
+    ):
         transcripts = [random_transcript(program, rng) for _ in range(program.channels)]
-        bits = [bit for sweep in zip(*transcripts, strict=True) for bit in sweep]
+        bits = in_words(bus, transcripts, rng)
     else:
         bits = [rng.getrandbits(1) for _ in range(2 * _WHOLE)]
-    _, *ports = bus.ports.values()
+    _, *ports = bus.checked_ports.values()
     files = verilog_files(program, bus.options)
-    source = next(iter(files.values())) + _bench(bus, ports, len(bits), is_whole)
+    source = next(iter(files.values())) + closed_module(bus)
+    source += _bench(bus, ports, len(bits), is_whole)
     files["observations.mem"] = "".join(f"{bit:b}\n" for bit in [*bits, 0])
     rows = (line.split() for line in run_verilog(source, _TOP, files=files).splitlines())
     return Trace(ports, {int(row[1]): row[2:] for row in rows if row[:1] == ["clock"]}, is_whole)
@@ -64,7 +70,7 @@ def _bench(bus: Bus, ports: list[Port], length: int, is_whole: bool) -> str:
         valid: f"now != 0 && now != {_STALL_AT} && given < {length} && core.{ready}",
         data: "observations[given]",
         "query": query + "".join(queries[-1:]),
-        "result_channel": f"shown % {experiment.channels}",
+        "result_channel": f"shown % {bus.lanes.words}",
     }
     opening = bus.opening()
     inputs |= _scripted([("now", opening), ("shown", bus.closing())])
@@ -81,10 +87,10 @@ def _bench(bus: Bus, ports: list[Port], length: int, is_whole: bool) -> str:
     return f"""
 module {_TOP};
   reg clk = 0;
-  reg [{bus.program.shape.observation_bits - 1}:0] observations [0:{length}];
+  reg [{bus.plain_ports["obs_data"].width - 1}:0] observations [0:{length}];
   integer now = 0, given = 0, shown = 0;
 {wires}
-  {bus.module_name} core ({connections});
+  {bus.checked_name} core ({connections});
   initial $readmemb("observations.mem", observations);
   always #5 clk = ~clk;
   always @(posedge clk) begin

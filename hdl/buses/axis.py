@@ -2,7 +2,7 @@
 
 from ...model.program.ops import Ops, W
 from ..core.component import Component, Core
-from ..core.ports import Port, StreamField, core_ports
+from ..core.ports import Port, StreamField
 from .axis_contract import OBSERVATIONS, REQUESTS, RESULTS, AxisContract
 from .axis_core import AxisCore
 from .bus import Bus, Handshake
@@ -22,7 +22,7 @@ class AxisBus(Bus):
     driver = "axis_bench"
 
     def own_ports(self) -> list[Port]:
-        plain = {port.name: port for port in core_ports(self.program)}
+        plain = self.plain_ports
 
         def stream(prefix: str, beat: str, *names: str) -> list[Port]:
             fields, end = [], 0
@@ -54,17 +54,32 @@ class AxisBus(Bus):
     def idle_clocks(self) -> int:
         return 1
 
+    @property
+    def is_continuous(self) -> bool:
+        """Without a memory that takes just one more register, so it needs no asking for."""
+        return self.options.continuous or not self.has_block_ram
+
     def timing(self) -> list[str]:
-        program = self.program
-        ahead = "Requests run ahead of the observations by any number, up to the end of the run."
+        program, words = self.program, self.lanes.words
+        limit = "next run" if self.is_continuous else "run"
+        ahead = (
+            f"Requests run ahead of the observations by any number, up to the end of the {limit}."
+        )
         if program.adapts:
             ahead = "One request is open at a time, since the next depends on its answer."
-        kinds = ["channel"] * (program.channels > 1) + ["listed query"] * program.shape.has_queries
+        kinds = ["result_channel"] * (words > 1) + ["listed query"] * program.shape.has_queries
         beats = f"a beat for each {' and, within it, each '.join(kinds)}" if kinds else "one beat"
+        following = "The next run starts when its last beat is taken."
+        if self.is_continuous:
+            waits = "before its final sweep" if words > 1 else "after its last observation"
+            following = (
+                f"The next run goes on meanwhile, with no idle clock. It waits {waits} only if "
+                "that packet has not yet left."
+            )
         rules = [
             f"The n-th observation answers the n-th request. {ahead}",
-            f"Then comes one packet of results: {beats}. The next run starts when its last beat is "
-            "taken. Any stream may wait for any time, and can move one beat a clock.",
+            f"Then comes one packet of results: {beats}. {following} Any stream may wait for any "
+            "time, and can move one beat a clock.",
             "No beat moves during reset or at the first edge after it. Unnamed bits of TDATA are 0 "
             "going out, and ignored coming in.",
         ]

@@ -45,13 +45,14 @@ class AxisContract(Contract[W]):
         own = {
             "running": 1,
             "beat_query": bits_for(len(self._queries)),
-            "beat_channel": bits_for(self.program.channels),
-            "guess": self.program.shape.guesses,
+            "beat_channel": bits_for(bus.lanes.words),
+            "guess": bus.lanes.count * self.program.shape.guesses,
         }
         if self.program.adapts:
             own |= {"asked": 1, "answered": 1, "answer": self.program.shape.observation_bits}
         else:
             self._request_ahead()
+            own |= {"is_a_run_ahead": 1} if bus.is_continuous else {}
         held = {f"{port} before": bus.ports[port].width for one in _HELD.values() for port in one}
         self.mirrored, self.private = tuple(own), ("answer", *held)
         self.widths |= own | held | {f"{stream} waits": 1 for stream in _HELD}
@@ -62,14 +63,18 @@ class AxisContract(Contract[W]):
         ops, live = self.ops, self.ops.negate(self.resets(inputs))
         exchange = (self._ask_ahead if self.requests else self._ask_and_wait)(state, inputs)
         take, done = ops.all(exchange.take, may_take), self._done(state)
-        sending = ops.all(done, exchange.is_over)
+        sending = done if self.bus.is_continuous else ops.all(done, exchange.is_over)
         sent = ops.all(sending, inputs[f"{RESULTS}_tready"])
         place, channel_ends = counted(ops, state["beat_query"], len(self._queries), sent)
-        channel, run_ends = counted(ops, state["beat_channel"], self.program.channels, channel_ends)
+        channel, run_ends = counted(ops, state["beat_channel"], self.bus.lanes.words, channel_ends)
 
         core = self._core_step(state, take, exchange.observation, self._query(place), channel)
         keeps_guess = ops.all(sending, ops.negate(channel_ends))
-        after = self._cleared(core | exchange.after, run_ends) | {
+        if self.bus.is_continuous:
+            after, starts = self._overlapped(state, core, exchange.after, run_ends)
+        else:
+            after, starts = self._cleared(core | exchange.after, run_ends), run_ends
+        after |= {
             "running": self._one,
             "beat_query": place,
             "beat_channel": channel,
@@ -91,14 +96,37 @@ class AxisContract(Contract[W]):
             for port in ports:
                 after[f"{port} before"] = outputs[port]
                 expectations.append(Expectation(port, holds, state[f"{port} before"]))
-        return Tick(after, expectations, take, exchange.observation, done, run_ends, run_ends)
+        return Tick(after, expectations, take, exchange.observation, done, run_ends, starts)
+
+    def _overlapped(
+        self, state: Mapping[str, W], core: dict[str, W], exchange: dict[str, W], run_ends: W
+    ) -> tuple[dict[str, W], W]:
+        """The words of a continuous core and of its requests, and whether the next run starts.
+
+        A run ends only once all its requests are out, and the requests stay within the next one.
+        """
+        if not self.requests:
+            return self._turned_over(state, core | exchange, run_ends, self._one)
+        ops, is_ahead, are_out = self.ops, state["is_a_run_ahead"], self.requests.finished(exchange)
+        is_requested = ops.any(is_ahead, are_out)
+        after, starts = self._turned_over(state, core, run_ends, is_requested)
+        after |= self._cleared(exchange, ops.all(are_out, ops.any(ops.negate(is_ahead), starts)))
+        after["is_a_run_ahead"] = ops.select(starts, ops.all(is_ahead, are_out), is_requested)
+        return after, starts
+
+    def _would_overwrite(self, state: Mapping[str, W]) -> W:
+        """Whether an observation would put new results where the packet's are still held."""
+        if not self.bus.is_continuous or self.bus.lanes.words == 1:
+            return self._zero
+        return self.ops.all(state["done"], self.run.in_final_sweep(state))
 
     def _ask_ahead(self, state: Mapping[str, W], inputs: Mapping[str, W]) -> _Exchange[W]:
         ops, requests = self.ops, self.requests
         assert requests
         is_over = requests.finished(state)
         asking = ops.all(state["running"], ops.negate(is_over))
-        listening = ops.all(state["running"], ops.negate(self.run.finished(state)))
+        waits = ops.any(self.run.finished(state), self._would_overwrite(state))
+        listening = ops.all(state["running"], ops.negate(waits))
         return _Exchange(
             asking,
             requests.probe(state),
@@ -128,7 +156,7 @@ class AxisContract(Contract[W]):
         return _Exchange(asking, probe, listening, take, observation, self._one, after)
 
     def _offered(self, inputs: Mapping[str, W]) -> W:
-        bits = self.program.shape.observation_bits
+        bits = self.bus.plain_ports["obs_data"].width
         return self.ops.bits(inputs[f"{OBSERVATIONS}_tdata"], 0, bits)
 
     def _query(self, place: W) -> W:
@@ -139,7 +167,7 @@ class AxisContract(Contract[W]):
         return query
 
     def _is_followed(self, state: Mapping[str, W], stream: str) -> W:
-        """A proof follows one channel at a time, so it checks only that channel's results."""
+        """A proof follows one word at a time, so it checks only that word's results."""
         if stream != RESULTS:
             return self._one
         channel, zero = state["shown_channel"], self._zero
@@ -152,7 +180,7 @@ class AxisContract(Contract[W]):
         fields += [Expectation("query", sending, query)]
         fields += [Expectation("result_channel", sending, channel)]
         is_last = ops.all(
-            ops.equal(place, len(self._queries) - 1), ops.equal(channel, self.program.channels - 1)
+            ops.equal(place, len(self._queries) - 1), ops.equal(channel, self.bus.lanes.words - 1)
         )
         tlast = Expectation(f"{RESULTS}_tlast", sending, is_last)
         return [*self._packed(RESULTS, sending, fields), tlast]
@@ -177,14 +205,23 @@ class AxisContract(Contract[W]):
         ops = self.ops
         is_open = ops.all(state["running"], ops.negate(self.run.finished(state)))
         shows_beat = ops.equal(state["shown_channel"], state["beat_channel"])
+        is_at_first_beat = ops.all(
+            ops.equal(state["beat_query"], 0), ops.equal(state["beat_channel"], 0)
+        )
+        claims = super().invariant(state)
+        if self.bus.is_continuous and self.bus.lanes.words > 1:
+            is_untouched = ops.equal(self.run.probe(state)["probe_channel"], 0)
+            claims.append(ops.any(ops.negate(self._would_overwrite(state)), is_untouched))
+            claims.append(ops.negate(ops.all(state["done"], self.run.finished(state))))
         return [
-            *super().invariant(state),
+            *claims,
             ops.less(state["beat_query"], len(self._queries)),
-            ops.less(state["beat_channel"], self.program.channels),
-            ops.any(ops.negate(self._done(state)), shows_beat),
+            ops.less(state["beat_channel"], self.bus.lanes.words),
+            ops.select(self._done(state), shows_beat, is_at_first_beat),
             ops.any(is_open, ops.negate(self._is_halfway(state))),
         ]
 
     def progress(self, state: Mapping[str, W], of_run: list[W]) -> list[W]:
         beats = [state["running"], state["beat_query"], state["beat_channel"]]
+        of_run = [*of_run, state.get("is_a_run_ahead", self._zero)]
         return [*beats, *super().progress(state, of_run), self.ops.negate(self._is_halfway(state))]

@@ -12,16 +12,18 @@ from ..core.gates import kept_wire, wire
 from ..core.lookup import lookup
 from ..core.marks import Topic, describe
 from ..core.ports import Port
+from ..core.turnover import Turnover
 from ..options import CoreOptions
 from .requests import Requests
 
 
 class AxisCore(Component):
     """Requests go out, observations come in in the same order, and a packet of results follows:
-    a beat for each channel and, within it, each listed query. Its last beat starts the next run.
+    a beat for each word of channels and, within it, each listed query.
 
-    The results are shown straight from `core`, which waits until they are taken. So none is lost,
-    and no register here ever holds a decision. No output depends on an input but the reset.
+    A continuous `core` starts the next run meanwhile. Any other is reset by the packet's last beat.
+    Either holds its results until they are taken, so none is lost, and no register here ever holds
+    a decision. No output depends on an input but the reset.
     """
 
     m_axis_probe_tdata: Signal
@@ -40,19 +42,24 @@ class AxisCore(Component):
     def __init__(self, core: Core, ports: Sequence[Port], options: CoreOptions) -> None:
         self._core, self.program, self._optimize = core, core.program, options.optimize
         self._fields = {port.name: port.fields for port in ports}
+        self._run_ends = Signal(name="run_ends")
+        if core.turnover:
+            core.turnover.released = self._run_ends
+            if not self.program.adapts:
+                core.turnover.may_start = Signal(name="run_is_requested")
         super().__init__(ports)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        run_ends, running = Signal(name="run_ends"), Signal(name="running")
-        m.submodules.core = ResetInserter(run_ends)(self._core)
+        core, run_ends, running = self._core, self._run_ends, Signal(name="running")
+        m.submodules.core = core if core.turnover else ResetInserter(run_ends)(core)
         m.d.sync += running.eq(1)
         note = "running rises one clock after reset. run_ends marks a packet's last beat."
         describe(Topic.INTERFACE, running, run_ends, note=note)
         if self.program.adapts:
             requesting, listening, finished = self._ask_and_wait(m, running)
         else:
-            requesting, listening, finished = self._ask_ahead(m, running, run_ends)
+            requesting, listening, finished = self._ask_ahead(m, running)
         m.d.comb += run_ends.eq(self._send_results(m, finished))
         if len(self._core.ports.erased):
             m.d.comb += self.erased.eq(self._core.erased)
@@ -64,9 +71,16 @@ class AxisCore(Component):
         ]
         return m
 
-    def _ask_ahead(self, m: Module, running: Value, run_ends: Value) -> tuple[Value, Value, Value]:
-        core, requests = self._core, Requests(self.program, self._optimize)
-        m.submodules.requests = ResetInserter(run_ends)(requests)
+    def _ask_ahead(self, m: Module, running: Value) -> tuple[Value, Value, Value]:
+        core, requests = self._core, Requests(self._core, self._optimize)
+        if core.turnover:
+            wraps, finished = _pace_requests(m, requests, core.turnover), core.done
+        else:
+            wraps, finished = (
+                self._run_ends,
+                kept_wire(m, "finished", core.done & requests.exhausted),
+            )
+        m.submodules.requests = ResetInserter(wraps)(requests)
         requesting = wire(m, "requesting", running & ~requests.exhausted)
         m.d.comb += [
             requests.advance.eq(requesting & self.m_axis_probe_tready),
@@ -74,11 +88,7 @@ class AxisCore(Component):
             core.obs_data.eq(self.s_axis_obs_tdata[: len(core.obs_data)]),
         ]
         self._pack(m, "m_axis_probe_tdata", requests.signals())
-        return (
-            requesting,
-            running & core.obs_ready,
-            kept_wire(m, "finished", core.done & requests.exhausted),
-        )
+        return requesting, running & core.obs_ready, finished
 
     def _ask_and_wait(self, m: Module, running: Value) -> tuple[Value, Value, Value]:
         """The core steps once the request and its answer have both moved.
@@ -115,7 +125,7 @@ class AxisCore(Component):
         place, next_place, last_query = _count(m, "beat_query", len(experiment.queries), sent)
         channel_ends = wire(m, "channel_ends", sent & last_query)
         channel, next_channel, last_channel = _count(
-            m, "beat_channel", experiment.channels, channel_ends
+            m, "beat_channel", core.lanes.words, channel_ends
         )
         contexts = dict(enumerate(map(context_number, experiment.queries)))
 
@@ -123,7 +133,7 @@ class AxisCore(Component):
             return Cat(lookup(m, "listed", list(index), contexts, len(core.ports.query)))
 
         query = query_at(place)
-        guess = Signal(self.program.shape.guesses, name="guess")
+        guess = Signal(len(core.ports.random_bits), name="guess")
         if len(guess):
             m.d.sync += guess.eq(Mux(finished & ~channel_ends, guess, self.random_bits))
         # What the core answers a clock late is asked a clock early, so beats need no gap.
@@ -143,6 +153,17 @@ class AxisCore(Component):
         for field in self._fields[port]:
             word = Cat(word, Const(0, field.offset - len(word)), values[field.name])
         m.d.comb += getattr(self, port).eq(word)
+
+
+def _pace_requests(m: Module, requests: Requests, turnover: Turnover) -> Value:
+    """Keeps the requests in the core's run or the next. Returns whether they start another."""
+    is_ahead = Signal(name="is_a_run_ahead")
+    are_out = wire(m, "requests_are_out", requests.exhausted | requests.finishing)
+    m.d.comb += turnover.may_start.eq(is_ahead | are_out)
+    m.d.sync += is_ahead.eq(Mux(turnover.starts, is_ahead & are_out, is_ahead | are_out))
+    note = "is_a_run_ahead is high while the requests belong to the run after the observations'."
+    describe(Topic.INTERFACE, is_ahead, note=note)
+    return wire(m, "requests_start_over", are_out & (~is_ahead | turnover.starts))
 
 
 def _count(m: Module, name: str, period: int, step: Value) -> tuple[Value, Value, Value]:

@@ -6,9 +6,13 @@ from typing import ClassVar, NamedTuple
 
 from ...model.program.ops import Ops, W
 from ...model.program.program import Program
-from ..core.component import Component, Core
+from ..core.component import Component, Core, WithPortsOf
 from ..core.lanes import Lanes
+from ..core.logic_core import LogicCore
 from ..core.ports import Port, core_ports
+from ..core.ram import Ram
+from ..core.rom_core import RomCore
+from ..core.storage import Storage
 from ..options import CoreOptions
 from .contract import Contract
 from .run import Run
@@ -65,6 +69,24 @@ class Bus(ABC):
     def timing(self) -> list[str]:
         """The same in words, a paragraph for each rule."""
 
+    def core(self) -> Core:
+        """The bare core that it wraps."""
+        options = self.options
+        if options.core == "rom":
+            return RomCore(self.program)
+        return LogicCore(
+            self.program,
+            optimize=options.optimize,
+            lanes=options.lanes,
+            continuous=self.is_continuous,
+            memory_ports=options.memory_ports,
+        )
+
+    def assemble(self, core: Core) -> Component:
+        """The wrapped core, with the ports of any memory that lies outside it."""
+        wrapped, ports = self.wrap(core), self.storage.ports
+        return WithPortsOf(wrapped, core, ports) if ports and wrapped is not core else wrapped
+
     def own_files(self, made_by: list[str]) -> dict[str, str]:
         """By name, the files that go beside the core. `made_by` are lines for their headers."""
         return {}
@@ -82,14 +104,41 @@ class Bus(ABC):
         """The clocks after a reset in which it takes no observation."""
         return 0
 
+    @property
+    def is_continuous(self) -> bool:
+        """Whether the edge that takes a run's last observation can start the next run."""
+        return self.options.continuous
+
+    @cached_property
+    def storage(self) -> Storage:
+        """The memories of a logic core."""
+        options = self.options
+        return Storage(
+            self.program,
+            options.optimize,
+            self.lanes,
+            continuous=self.is_continuous,
+            ports=options.memory_ports,
+        )
+
+    @property
+    def outside_rams(self) -> list[Ram]:
+        return self.storage.rams if self.options.memory_ports else []
+
     @cached_property
     def plain_ports(self) -> dict[str, Port]:
         """Those of the core that it wraps."""
-        return {port.name: port for port in core_ports(self.program)}
+        ports = core_ports(self.program, self.lanes, continuous=self.is_continuous)
+        return {port.name: port for port in ports}
 
     @cached_property
     def ports(self) -> dict[str, Port]:
         """Every port of the emitted module, in order. `clk` and the resets come first."""
+        return self.checked_ports | {port.name: port for port in self.storage.ports}
+
+    @cached_property
+    def checked_ports(self) -> dict[str, Port]:
+        """Those that are left once any memory outside the core has been connected."""
         options = self.options
         kind = "asynchronous" if options.async_reset else "synchronous"
         level = "low" if options.active_low_reset else "high"
@@ -106,11 +155,17 @@ class Bus(ABC):
         return self.options.module_name(self.program.experiment)
 
     @property
+    def checked_name(self) -> str:
+        """The module that has `checked_ports`."""
+        return self.module_name + "_with_memory" * self.options.memory_ports
+
+    @property
     def has_block_ram(self) -> bool:
-        return self.options.core == "rom" or self.program.channels > 1
+        """Whether registers drive a memory's address, be that memory inside the core or not."""
+        return self.options.core == "rom" or self.lanes.words > 1
 
     @property
     def erasure_clocks(self) -> int:
         """The edges that erasing a secret may take after the one that starts a new run."""
-        channels = self.program.channels
-        return channels + 1 if channels > 1 else int(self.options.answers_late)
+        words = self.lanes.words
+        return words + 1 if words > 1 else int(self.options.answers_late)

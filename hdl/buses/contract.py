@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple
 
 from ...model.gf2 import bits_for
 from ...model.program.ops import Ops, W
-from .erased import ErasedPort
+from .erased import ErasedPort, ErasedRegisters
 from .run import Progress, Run
 
 if TYPE_CHECKING:
@@ -57,15 +57,21 @@ class Contract(ABC, Generic[W]):
         self.bus, self.ops, self.run = bus, ops, run
         self.program, self.options = bus.program, bus.options
         self.requests: Progress[W] | None = None
-        self.widths = run.widths | {"shown_channel": bits_for(self.program.channels)}
+        self.widths = run.widths | {"shown_channel": bits_for(bus.lanes.words)}
+        if bus.is_continuous:
+            self.widths |= {"done": 1, "has_results": 1, "outcome": run.outcome_bits}
         if self.options.answers_late:
             shape = self.program.shape
             self.widths |= {"done": 1, "late_query": shape.context_bits * shape.has_queries}
         self.lasting = {"owner"}
-        self.erased = ErasedPort(ops, self.program.channels) if "erased" in bus.ports else None
-        if self.erased:
+        self.erased: ErasedPort[W] | ErasedRegisters[W] | None = None
+        if "erased" in bus.plain_ports:
+            words = bus.lanes.words
+            self.erased = (
+                ErasedPort(ops, words) if words > 1 else ErasedRegisters(ops, bus.is_continuous)
+            )
             self.widths |= self.erased.widths
-            self.lasting |= self.erased.widths.keys()
+            self.lasting |= self.erased.lasting
         self._zero, self._one = ops.number(0), ops.number(1)
 
     def _request_ahead(self) -> None:
@@ -114,7 +120,11 @@ class Contract(ABC, Generic[W]):
         }
 
     def _done(self, state: Mapping[str, W]) -> W:
-        return state["done"] if self.options.answers_late else self.run.finished(state)
+        is_a_register = self.options.answers_late or self.bus.is_continuous
+        return state["done"] if is_a_register else self.run.finished(state)
+
+    def _shows_results(self, state: Mapping[str, W]) -> W:
+        return self._done(state)
 
     def _core_step(
         self, state: Mapping[str, W], take: W, observation: W, query: W, channel: W
@@ -125,9 +135,32 @@ class Contract(ABC, Generic[W]):
             after |= {"done": self.run.finished(state), "late_query": query}
         return after
 
+    def _turned_over(
+        self, state: Mapping[str, W], after: dict[str, W], released: W, may_start: W
+    ) -> tuple[dict[str, W], W]:
+        """A continuous core's words, given those of `_core_step`; and whether the next run starts.
+
+        It does once this run is over, the results before it are `released`, and the bus
+        `may_start`. A register takes the decisions then. A memory takes each word's as they come.
+        """
+        ops, run = self.ops, self.run
+        holds = ops.all(state["done"], ops.negate(released))
+        starts = ops.all(run.finished(after), ops.negate(holds), may_start)
+        done = ops.any(starts, holds)
+        is_stored = starts if self.bus.lanes.words == 1 else self._one
+        earlier = [] if self.program.experiment.secret else [state["has_results"]]
+        own = {
+            "done": done,
+            "has_results": ops.any(done, *earlier),
+            "outcome": run.outcome(after | {"outcome": state["outcome"]}, is_stored),
+        }
+        return after | own | self._cleared(
+            {name: after[name] for name in run.widths}, starts
+        ), starts
+
     def _results(self, state: Mapping[str, W], query: W, random_bits: W) -> list[Expectation[W]]:
         """What the bare core shows. A secret's results must be 0 until `done`."""
-        ops, done = self.ops, self._done(state)
+        ops, done = self.ops, self._shows_results(state)
         found = self.run.results(state, done, state["shown_channel"], query, random_bits)
         shown = ops.all(done, found.followed)
         expectations = [
@@ -153,7 +186,10 @@ class Contract(ABC, Generic[W]):
     def invariant(self, state: Mapping[str, W]) -> list[W]:
         """For a proof: conditions on the contract's own words that hold after every clock."""
         ops = self.ops
-        claims = [ops.any(ops.negate(self._done(state)), self.run.finished(state))]
+        follows = state["has_results"] if self.bus.is_continuous else self.run.finished(state)
+        claims = [ops.any(ops.negate(self._done(state)), follows)]
+        if self.bus.is_continuous and self.program.experiment.secret:
+            claims.append(ops.equal(state["done"], state["has_results"]))
         return claims + (self.erased.invariant(state) if self.erased else [])
 
     def progress(self, state: Mapping[str, W], of_run: list[W]) -> list[W]:
@@ -161,7 +197,7 @@ class Contract(ABC, Generic[W]):
 
         `of_run` are the digits that the requests and the observations raise.
         """
-        return [self._done(state), *of_run]
+        return [*of_run, self._done(state)]
 
 
 def counted(ops: Ops[W], count: W, period: int, moves: W) -> tuple[W, W]:

@@ -9,19 +9,22 @@ from ...model.program.ops import Ops, W
 class ErasedPort(Generic[W]):
     """An erasure starts at the first clock of a reset, and at the first clock of a run.
 
-    `erased` rises once N more clocks have passed without an observation, and falls with the next
-    observation or erasure. `quiet` counts those clocks from 1, and is 0 after an observation. Until
-    the first reset has ended nothing is known of the port, and `powered` is 0.
+    `erased` rises once a clock for each word has passed without an observation, and falls with the
+    next observation or erasure. `quiet` counts those clocks from 1, and is 0 after an observation.
+    Until the first reset has ended nothing is known of the port, and `powered` is 0.
     """
 
-    def __init__(self, ops: Ops[W], channels: int) -> None:
-        self._ops, self.full = ops, channels + 1
+    mirrored: tuple[str, ...] = ()
+
+    def __init__(self, ops: Ops[W], words: int) -> None:
+        self._ops, self.full = ops, words + 1
         self.widths = {
             "quiet": self.full.bit_length(),
             "was_reset": 1,
             "run_starts": 1,
             "powered": 1,
         }
+        self.lasting = set(self.widths)
 
     def _reset_ended(self, state: Mapping[str, W], clears: W) -> W:
         return self._ops.all(state["run_starts"], self._ops.negate(clears))
@@ -53,3 +56,27 @@ class ErasedPort(Generic[W]):
                 ops.negate(was_reset), ops.all(state["run_starts"], ops.less(0, state["quiet"]))
             ),
         ]
+
+
+class ErasedRegisters(Generic[W]):
+    """The same port where all channels lie in registers, so that an erasure takes no time.
+
+    It is high until a run's first observation, unless a continuous core still holds results.
+    """
+
+    mirrored = ("has_observed",)
+
+    def __init__(self, ops: Ops[W], is_continuous: bool) -> None:
+        self._ops, self._is_continuous = ops, is_continuous
+        self.widths, self.lasting = {"has_observed": 1}, set[str]()
+
+    def demand(self, state: Mapping[str, W], clears: W) -> tuple[W, W]:
+        ops, held = self._ops, [state["done"]] if self._is_continuous else []
+        return ops.number(1), ops.negate(ops.any(state["has_observed"], *held))
+
+    def step(self, state: Mapping[str, W], clears: W, starts: W, take: W) -> dict[str, W]:
+        ops = self._ops
+        return {"has_observed": ops.all(ops.any(state["has_observed"], take), ops.negate(starts))}
+
+    def invariant(self, state: Mapping[str, W]) -> list[W]:
+        return []

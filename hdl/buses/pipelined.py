@@ -30,10 +30,12 @@ class PipelinedBus(PlainBus):
             )
 
     def own_ports(self) -> list[Port]:
-        plain = super().own_ports()
+        plain, meanings = super().own_ports(), _MEANINGS
+        if self.is_continuous:
+            meanings = meanings | {"obs_ready": "high from when the first answer is due"}
         return [
             Port("probe_valid", False, 1, "the probe shown is requested at this edge"),
-            *(port._replace(meaning=_MEANINGS.get(port.name, port.meaning)) for port in plain),
+            *(port._replace(meaning=meanings.get(port.name, port.meaning)) for port in plain),
         ]
 
     def wrap(self, core: Core) -> Component:
@@ -73,7 +75,10 @@ class PipelinedContract(PlainContract[W]):
         assert requests
         is_due = ops.equal(state["waited"], self.options.probe_latency)
         asking = ops.all(running, ops.negate(requests.finished(state)))
-        after = requests.step(state, asking, self._zero) | {
+        after = requests.step(state, asking, self._zero)
+        if self.bus.is_continuous:
+            after = self._cleared(after, requests.finished(after))
+        after |= {
             "running": self._one,
             "waited": ops.add(state["waited"], ops.all(running, ops.negate(is_due))),
         }
@@ -83,7 +88,9 @@ class PipelinedContract(PlainContract[W]):
 
     def invariant(self, state: Mapping[str, W]) -> list[W]:
         in_range = self.ops.less(state["waited"], self.options.probe_latency + 1)
-        return [*super().invariant(state), in_range]
+        assert self.requests
+        never_ends = [self.ops.negate(self.requests.finished(state))] * self.bus.is_continuous
+        return [*super().invariant(state), in_range, *never_ends]
 
     def progress(self, state: Mapping[str, W], of_run: list[W]) -> list[W]:
-        return [state["running"], state["waited"], *super().progress(state, of_run)]
+        return super().progress(state, [*of_run, state["running"], state["waited"]])

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from amaranth import Module, Signal
+from amaranth import Module, ResetInserter, Signal
 from amaranth.build import Platform
 from amaranth.lib import wiring
 
 from ..core.component import Core, PlainComponent
-from ..core.gates import kept_wire, wire
+from ..core.gates import LOW, all_of, invert, kept_wire, wire
 from ..core.marks import Topic, describe
 from ..core.ports import Port
 from ..options import CoreOptions
@@ -26,19 +26,22 @@ class PipelinedCore(PlainComponent):
 
     def __init__(self, core: Core, ports: Iterable[Port], options: CoreOptions) -> None:
         self._core, self._latency = core, options.probe_latency
-        self._requests = Requests(core.program, options.optimize)
+        self._requests = Requests(core, options.optimize)
         super().__init__(ports)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         m.submodules.core = core = self._core
-        m.submodules.requests = requests = self._requests
+        requests = self._requests
+        wraps = ResetInserter(requests.finishing)
+        m.submodules.requests = wraps(requests) if core.turnover else requests
+        exhausted = LOW if core.turnover else requests.exhausted
         running = Signal(name="running")
         waited = Signal(range(self._latency + 1), name="waited")
         listening = wire(m, "listening", waited == self._latency)
         m.d.sync += [running.eq(1), waited.eq(waited + (running & ~listening))]
         m.d.comb += [
-            self.probe_valid.eq(running & ~requests.exhausted),
+            self.probe_valid.eq(all_of(running, invert(exhausted))),
             requests.advance.eq(self.probe_valid),
             core.obs_valid.eq(kept_wire(m, "answered", self.obs_valid & listening)),
             self.obs_ready.eq(core.obs_ready & listening),
@@ -49,6 +52,8 @@ class PipelinedCore(PlainComponent):
         )
         describe(Topic.INTERFACE, running, waited, self.probe_valid, note=note)
         for name, member in core.signature.members.items():
+            if name not in self.signature.members:
+                continue  # A memory's port leads straight out.
             outer, inner = getattr(self, name), getattr(core, name)
             if name in PROBE_PORTS:
                 m.d.comb += outer.eq(getattr(requests, name))

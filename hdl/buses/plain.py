@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...model.program.ops import Ops, W
 from ..core.component import Component, Core
-from ..core.ports import Port, core_ports
+from ..core.ports import Port
 from .bus import Bus, Handshake
 from .contract import Contract, Expectation, Tick
 from .run import Run
@@ -16,7 +16,7 @@ class PlainBus(Bus):
     result_valid = goal = "done"
 
     def own_ports(self) -> list[Port]:
-        return core_ports(self.program)
+        return list(self.plain_ports.values())
 
     def wrap(self, core: Core) -> Component:
         return core
@@ -37,12 +37,29 @@ class PlainBus(Bus):
         rules = [
             f"done rises {when} the edge that takes the last observation, and stays until reset."
         ]
+        if self.is_continuous:
+            rules = self._continuous_timing()
         if self.program.shape.has_queries:
             follows = "follows query after one clock" if is_late else "is combinational in query"
-            rules.append(f"While done is high, response {follows}.")
-        if self.program.channels > 1:
+            rules.append(f"While the results are valid, response {follows}.")
+        if self.lanes.words > 1:
             rules.append("The results are those of the result_channel given one clock earlier.")
         return rules
+
+    def _continuous_timing(self) -> list[str]:
+        lasting = "The results are valid from then on, and change only when done rises again."
+        if self.program.experiment.secret:
+            lasting = "The results are valid in that clock alone."
+        elif self.lanes.words > 1:
+            lasting = (
+                "The results are valid from then on. Those of each result_channel change at the "
+                "edge that takes its last observation of the next run, so there is time to read "
+                "them all in order, one a clock."
+            )
+        return [
+            "The edge that takes a run's last observation starts the next run, and done is high "
+            f"for the one clock after it. {lasting}"
+        ]
 
 
 class PlainContract(Contract[W]):
@@ -55,12 +72,23 @@ class PlainContract(Contract[W]):
             inputs.get(name, self._zero) for name in ("query", "result_channel", "random_bits")
         )
         after |= self._core_step(state, take, inputs["obs_data"], query, channel)
+        starts = self._zero
+        if self.bus.is_continuous:
+            after, starts = self._turned_over(state, after, self._one, self._one)
         expectations += [
             Expectation("obs_ready", self._one, ready),
             Expectation("done", self._one, done),
             *self._results(state, state.get("late_query", query), random_bits),
         ]
-        return Tick(after, expectations, take, inputs["obs_data"], done, done, self._zero)
+        shows = self._shows_results(state)
+        return Tick(after, expectations, take, inputs["obs_data"], shows, done, starts)
+
+    def _shows_results(self, state: Mapping[str, W]) -> W:
+        return state["has_results"] if self.bus.is_continuous else self._done(state)
+
+    def invariant(self, state: Mapping[str, W]) -> list[W]:
+        never_waits = [self.ops.negate(self.run.finished(state))] * self.bus.is_continuous
+        return super().invariant(state) + never_waits
 
     def _probing(self, state: Mapping[str, W]) -> tuple[W, dict[str, W], list[Expectation[W]]]:
         """Whether an observation is awaited, the next words of the probes, and their ports."""

@@ -11,7 +11,7 @@ from .run import ReferenceRun
 
 def top_module(bus: Bus, core: Core) -> tuple[Module, dict[str, Signal]]:
     """The whole design, and a signal for each of `bus.ports`."""
-    m, options, inner = Module(), bus.options, bus.wrap(core)
+    m, options, inner = Module(), bus.options, bus.assemble(core)
     spares_ram = options.async_reset and bus.has_block_ram
     m.domains.sync = domain = ClockDomain(async_reset=options.async_reset and not spares_ram)
     domain.rst.name = ""  # So the text tests the port itself.
@@ -50,7 +50,7 @@ def _outputs_in_reset(
     m: Module, bus: Bus, inner: Component, resets: Value, missed: Value
 ) -> dict[str, Signal]:
     """Outputs that show a reset before the registers do. The contract says what they must show."""
-    contract = bus.contract(INTEGERS, ReferenceRun(bus.program))
+    contract = bus.contract(INTEGERS, ReferenceRun(bus.program, bus.lanes))
     levels = dict.fromkeys(bus.ports, 0) | {
         bus.options.reset_port: not bus.options.active_low_reset
     }

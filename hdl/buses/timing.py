@@ -4,13 +4,14 @@ from .bus import Bus
 
 
 def timing(bus: Bus) -> list[str]:
-    return [*_reset(bus), _length(bus), *bus.timing(), *_levels(bus), *_secrecy(bus)]
+    run = [_length(bus), *_lanes(bus), *bus.timing(), *_levels(bus)]
+    return [*_reset(bus), *run, *_memories(bus), *_secrecy(bus)]
 
 
 def _reset(bus: Bus) -> list[str]:
     options, port = bus.options, bus.options.reset_port
     power_up = "No register has an initial value, so reset once after power-up."
-    if bus.has_block_ram:
+    if bus.has_block_ram and not options.memory_ports:
         power_up = (
             f"After power-up, hold {port} active for 15 microseconds with clk running. No register "
             "has an initial value, and iCE40 block RAM reads zero for about 3 microseconds after "
@@ -51,6 +52,42 @@ def _length(bus: Bus) -> str:
     )
 
 
+def _lanes(bus: Bus) -> list[str]:
+    lanes = bus.lanes
+    if lanes.count == 1:
+        return []
+    rule = "All channels are served at once: channel i is field i of a port, from its lowest bits."
+    if lanes.words > 1:
+        rule = (
+            f"The channels come in {lanes.words:,} words of {lanes.count:,}, which probe_channel "
+            f"and result_channel number. Channel {lanes.count} x word + i is field i of a port, "
+            "from its lowest bits."
+        )
+    rule += " The bit numbers of the results lie within a field."
+    if lanes.has_spare_fields:
+        rule += (
+            f" In word {lanes.words - 1:,} the fields from {lanes.in_last_word:,} up are spare: "
+            "they are ignored coming in, and 0 going out."
+        )
+    return [rule]
+
+
+def _memories(bus: Bus) -> list[str]:
+    rules = [
+        f"Connect {ram.prefix}_write to {ram.prefix}_read_data to a memory of {ram.depth:,} words "
+        f"of {ram.width:,} bits."
+        for ram in bus.outside_rams
+    ]
+    if rules:
+        rules.append(
+            "Such a memory has one write port and one read port, on clk. A word that is read at an "
+            "edge must show until the next edge, and a word that is written must be there for a "
+            "read at the next edge. Nothing else is assumed: it needs no initial contents, its "
+            "output need not hold, and no edge both reads and writes one word."
+        )
+    return rules
+
+
 def _levels(bus: Bus) -> list[str]:
     codes = 1 << bus.program.shape.observation_bits
     if all(block.noise.levels == codes for block in bus.program.experiment.schedule):
@@ -65,15 +102,22 @@ def _secrecy(bus: Bus) -> list[str]:
     erasure = "at once" if bus.options.async_reset else "in one clock"
     if bus.options.answers_late:
         erasure = "at the first edge after it ends"
-    if bus.program.channels > 1:
+    if bus.lanes.words > 1:
         erasure = f"within {clocks:,} clocks after it ends, or while it is held for as many"
-    start = f"Reset, or {bus.goal}," if bus.starts_by_itself else "Reset"
+    start = f"Reset, or {bus.goal}," if bus.starts_by_itself and not bus.is_continuous else "Reset"
     if bus.takes_commands:
         start = "Reset, START or ERASE"
     rules = [
         f"Secret: the results read 0 until the run ends. {start} erases every decision {erasure}."
     ]
-    if "erased" in bus.ports:
+    if bus.is_continuous:
+        rules.append(
+            "A run's counts are erased when it hands over its decisions, and those when its last "
+            "result has been shown or sent."
+        )
+    if "erased" in bus.ports and bus.lanes.words == 1:
+        rules.append("erased is high until a run's first observation, unless results are held.")
+    elif "erased" in bus.ports:
         rules.append(
             f"erased rises after those {clocks:,} clocks unless an observation was taken in them. "
             "It falls with the next observation, and when a reset begins or ends, since each "

@@ -1,107 +1,155 @@
-"""Many copies of the data register in block RAM, served in turn by one clock and one datapath."""
+"""Many copies of the data register in memory, served in turn by one clock and one datapath."""
 
-from amaranth import Module, Mux, ResetSignal, Signal, Value
-from amaranth.lib.memory import Memory
+from amaranth import Const, Module, Mux, Signal, Value
 
-from ...model.program.program import Program
 from .clock import Clock
 from .component import Core
-from .counters import count_around
 from .datapath import Datapath
-from .eraser import Eraser
-from .gates import HIGH, LOW, all_of, any_of, wire
+from .eraser import Eraser, is_resetting
+from .gates import HIGH, LOW, all_of, any_of, invert, wire
+from .lane_logic import LaneDatapaths
 from .marks import Topic, describe
+from .ram import Access
+from .storage import Storage
+from .sweep import Sweep
 from .units import Strobes
 
-_MEMORY_NOTE = (
-    "The memory states holds each channel's data. word is read ahead for the next observation or, "
-    "at the end, for result_channel. The first sweep starts from 0 in its place. latest holds the "
-    "last channel's decisions, which are still being written when they may first be asked for."
+_STATES_NOTE = (
+    "The memory states holds each word's data, which is read ahead for the next observation. The "
+    "first sweep does not use what it finds there."
 )
+_LATEST_NOTE = (
+    "latest holds the decisions that were written last, since a memory cannot show a word at the "
+    "edge that writes it."
+)
+_BANKS_NOTE = "A decision that no later block can flip leaves data for a bank of its own."
 
 
 class Channels:
-    """Each observation writes its channel's word, and reads the next channel's.
+    """Each observation writes its own word, and reads the next one.
 
-    The first sweep starts from 0 in place of the stale word, so reset need not clear the memory.
-    The last channel's result is shown from `latest`, since it is still being written at the edge
-    where it may first be asked for. No read that matters ever meets a write to the same word.
+    The first sweep does not use the stale words, so reset need not clear the memory. A result that
+    is asked for at the edge that writes it is shown from `latest`. So no read that matters ever
+    meets a write to the same word.
     """
 
-    def __init__(self, program: Program, clock: Clock, datapath: Datapath) -> None:
-        self._clock, self._datapath = clock, datapath
-        self.number = program.channels
-        is_secret = program.experiment.secret
-        self.channel = Signal(range(self.number), name="channel")
-        self.word = Signal(len(datapath.register), name="word")
-        self.latest = Signal(program.kept_bits, reset_less=not is_secret, name="latest")
-        self._eraser = Eraser(self.number) if is_secret else None
-        self.first_sweep = clock.register == clock.register.init
+    def __init__(
+        self,
+        m: Module,
+        core: Core,
+        storage: Storage,
+        clock: Clock,
+        datapath: Datapath | LaneDatapaths,
+    ) -> None:
+        self._m, self._core, self._storage = m, core, storage
+        self._clock, self._datapath, self._words = clock, datapath, storage.lanes.words
+        self._sweep = Sweep(core.program, clock, self._words)
+        self._take = wire(m, "take", core.obs_valid & core.obs_ready)
+        self._asks_last = wire(m, "asks_last_word", core.result_channel == self._words - 1)
+        self._is_secret = core.program.experiment.secret
 
-    def build(self, m: Module, core: Core) -> Value:
-        """Returns the data of the channel that was asked for one clock ago."""
-        clock, data, channel = self._clock, self._datapath.register, self.channel
-        writes = take = wire(m, "take", core.obs_valid & core.obs_ready)
-        following, sweep_ends = count_around(m, channel, self.number, take)
-        first_sweep = wire(m, "first_sweep", self.first_sweep)
-        m.d.comb += core.probe_channel.eq(channel)
-        m.d.comb += data.eq(self.word & ~first_sweep.replicate(len(data)))
-        update = self._datapath.update(Strobes(HIGH, HIGH, clock.unopened, core.obs_data))
-        updated = wire(m, "updated", update.data)
-        m.d.sync += clock.register.eq(clock.next(core.obs_valid & sweep_ends, LOW))
-        note = "Each observation belongs to channel, which counts in binary; one round is a sweep."
-        describe(Topic.CHANNELS, channel, note=note)
-        if eraser := self._eraser:
-            resets = wire(m, "resets", ResetSignal(allow_reset_less=True) | core.restarting)
-            writes = wire(m, "writes", take & ~eraser.reset_is_held(resets))
-            m.d.comb += core.erased.eq(eraser.build(m, resets, writes, channel))
-        if not len(data):
-            return data
+    def build(self) -> tuple[Value, Value]:
+        """Returns the kept bits of the word asked for one clock ago, and if it is the last word."""
+        m, core, storage, sweep = self._m, self._core, self._storage, self._sweep
+        starts = self._drive_handshake()
+        following = sweep.build(m, self._take, starts)
+        m.d.comb += core.probe_channel.eq(sweep.channel)
+        write, is_observed = self._write_access()
+        shows_last = Signal(reset_less=True, name="shows_last_word")
+        m.d.sync += shows_last.eq(self._asks_last)
+        if not storage.rams:
+            return Const(0, 0), shows_last
 
-        m.submodules.states = states = Memory(
-            shape=len(data), depth=self.number, init=[], attrs={"no_rw_check": 1}
-        )
-        write, read = states.write_port(), states.read_port()
-        asks_latest = wire(m, "asks_latest", core.result_channel == self.number - 1)
-        run_ends = all_of(sweep_ends, clock.last, clock.final_block())
-        if eraser and core.program.last_clock == 1:
-            # That word may still hold the last run's secret, which must not be read out again.
-            run_ends = all_of(run_ends, ~asks_latest)
-        m.d.comb += [
-            read.addr.eq(Mux(clock.done | run_ends, core.result_channel, following)),
-            # While the memory is erased, the read register must follow it.
-            read.en.eq(any_of(take, clock.done, first_sweep if eraser else LOW)),
-            self.word.eq(read.data),
-        ]
-        if eraser:
-            m.d.comb += [
-                write.en.eq(writes | eraser.erasing),
-                write.addr.eq(Mux(writes, channel, eraser.address)),
-                write.data.eq(updated & writes.replicate(len(data))),
-            ]
+        strobes = Strobes(HIGH, HIGH, sweep.opens, core.obs_data)
+        updated = wire(m, "updated", self._datapath.update(strobes).data)
+        written = updated & is_observed.replicate(len(updated)) if self._is_secret else updated
+        written = wire(m, "written", written)
+        read = self._read_access(following)
+        word = storage.states.build(m, core.signals(), write, storage.stored(written), read)
+        self._load(storage.restored(word))
+
+        live = range(storage.live)
+        decided = storage.selected(updated, live)
+        if core.turnover:
+            stored, shows_latest = self._outcomes(decided)
         else:
-            m.d.comb += [write.en.eq(take), write.addr.eq(channel), write.data.eq(updated)]
+            stored, shows_latest = storage.selected(word, live), shows_last
+        latest = Signal(len(decided), reset_less=not self._is_secret, name="latest")
+        m.d.sync += latest.eq(Mux(self._take, decided, latest))
+        describe(Topic.CHANNELS, latest, shows_latest, shows_last, note=_LATEST_NOTE)
+        newest = wire(m, "results", Mux(shows_latest, latest, stored))
+        return storage.kept(newest, self._banks(write, written, read)), shows_last
 
-        shows_latest = Signal(reset_less=True)
-        m.d.sync += self.latest.eq(Mux(take, updated[: len(self.latest)], self.latest))
-        m.d.sync += shows_latest.eq(asks_latest)
-        describe(Topic.CHANNELS, self.word, data, self.latest, shows_latest, note=_MEMORY_NOTE)
-        return wire(m, "results", Mux(shows_latest, self.latest, self.word[: len(self.latest)]))
+    def _drive_handshake(self) -> Value:
+        """Drives `done` and `obs_ready`. Returns whether an edge starts the next run."""
+        m, core, ends = self._m, self._core, self._take & self._sweep.is_ending
+        if not (turnover := core.turnover):
+            run_over = Signal(name="run_over")
+            m.d.sync += run_over.eq(run_over | ends)
+            m.d.comb += [core.done.eq(run_over), core.obs_ready.eq(~run_over)]
+            describe(Topic.CLOCK, run_over)
+            return LOW
+        turnover.build(m, self._clock, core.done, ends)
+        # The final sweep would overwrite results that the bus has not yet released.
+        is_blocked = all_of(core.done, self._sweep.is_final) if turnover.can_wait else LOW
+        m.d.comb += core.obs_ready.eq(invert(any_of(turnover.waits(self._clock), is_blocked)))
+        return turnover.starts
 
-    def consistent(self, stored: Value, owner: Value) -> Value:
-        """For a decoder: whether the other registers agree with channel `owner`'s stored word."""
-        done, channel = self._clock.done, self.channel
-        is_read = (owner == channel) & ~done & ~self.first_sweep
-        is_latest = (owner == self.number - 1) & done
-        return all_of(
-            channel < self.number,
-            ~done | (channel == 0),
-            ~is_read | (self.word == stored),
-            ~is_latest | (self.latest == stored[: len(self.latest)]),
-            self._eraser.is_consistent(channel, self.first_sweep) if self._eraser else HIGH,
-        )
+    def _write_access(self) -> tuple[Access, Value]:
+        """How `states` is written, and whether that is for an observation or for the eraser."""
+        m, core, channel = self._m, self._core, self._sweep.channel
+        if not self._is_secret:
+            return Access(self._take, channel), HIGH
+        eraser, resets = Eraser(self._words), is_resetting(m, core)
+        writes = wire(m, "writes", self._take & ~eraser.reset_is_held(resets))
+        m.d.comb += core.erased.eq(eraser.build(m, resets, writes, channel))
+        enable = wire(m, "write_enable", writes | eraser.erasing)
+        address = wire(m, "write_address", Mux(writes, channel, eraser.address))
+        return Access(enable, address), writes
 
-    @property
-    def registers(self) -> list[Signal]:
-        erasure = self._eraser.registers if self._eraser else []
-        return [self.channel, self.word, self.latest, *erasure]
+    def _read_access(self, following: Value) -> Access:
+        m, core, sweep, take = self._m, self._core, self._sweep, self._take
+        # While the memory is erased, its read register must follow.
+        erases = sweep.is_first if self._is_secret else LOW
+        moves = wire(m, "reads_ahead", any_of(take, erases))
+        if core.turnover:
+            return Access(HIGH, wire(m, "read_address", Mux(moves, following, sweep.channel)))
+        asks, enable = sweep.is_ending, any_of(moves, core.done)
+        if self._storage.is_outside:
+            # The user's memory need not hold its output, so a word is read anew while it waits.
+            asks, enable, following = asks & enable, HIGH, Mux(moves, following, sweep.channel)
+        if self._is_secret and core.program.last_clock == 1:
+            # That word may still hold the last run's secret, which must not be read out again.
+            asks = asks & (core.done | ~self._asks_last)
+        address = wire(m, "read_address", Mux(asks, core.result_channel, following))
+        return Access(wire(m, "read_enable", enable), address)
+
+    def _load(self, stored: Value) -> None:
+        """Gives the datapath the word that was read. One that needs a reset gets that at first."""
+        data = self._datapath.register
+        if not data.reset_less:
+            is_first = self._sweep.is_first.replicate(len(data))
+            stored = stored & ~is_first | is_first & data.init if data.init else stored & ~is_first
+        self._m.d.comb += data.eq(stored)
+        describe(Topic.CHANNELS, data, note=_STATES_NOTE)
+
+    def _outcomes(self, decided: Value) -> tuple[Value, Value]:
+        """The word read from `outcomes`, and whether the same edge wrote it."""
+        m, core, sweep = self._m, self._core, self._sweep
+        write = Access(wire(m, "decides", all_of(self._take, sweep.is_final)), sweep.channel)
+        read = Access(HIGH, core.result_channel)
+        shows_latest = Signal(reset_less=True, name="shows_latest")
+        m.d.sync += shows_latest.eq(write.enable & (write.address == read.address))
+        note = "The final sweep also writes each word's decisions to the memory outcomes."
+        describe(Topic.CHANNELS, shows_latest, note=note)
+        return self._storage.outcomes.build(m, core.signals(), write, decided, read), shows_latest
+
+    def _banks(self, write: Access, written: Value, read: Access) -> list[Value]:
+        """A bank is written in every sweep to the end of its stage, so the last write counts."""
+        words, stages = [], range(len(self._core.program.stages))
+        for ram, last_stage, places in self._storage.banks:
+            is_open = self._clock.flag(f"{ram.name}_is_open", [one <= last_stage for one in stages])
+            own = write._replace(enable=all_of(write.enable, is_open))
+            words.append(ram.build(self._m, {}, own, self._storage.selected(written, places), read))
+        describe(Topic.CHANNELS, *words, note=_BANKS_NOTE)
+        return words

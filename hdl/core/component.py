@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from amaranth import Cat, Signal, Value
+from amaranth import Cat, Module, Signal, Value
+from amaranth.build import Platform
 from amaranth.lib import wiring
 
 from ...model.program.program import Program
+from .lanes import Lanes
 from .ports import Port, core_ports
+from .turnover import Turnover
 
 if TYPE_CHECKING:  # Amaranth has no types, so to mypy its components would have every attribute.
 
@@ -29,6 +32,23 @@ class Component(_Component):
 
     def signals(self) -> dict[str, Signal]:
         return {name: getattr(self, name) for name in self.signature.members}
+
+
+class WithPortsOf(Component):
+    """`outer`, with some further ports that belong to a component inside it."""
+
+    def __init__(self, outer: Component, inner: Component, ports: Iterable[Port]) -> None:
+        self._outer, members = outer, outer.signature.members.items()
+        own = [Port(name, one.flow == wiring.In, one.shape, "") for name, one in members]
+        super().__init__([*own, *ports])
+        signals = inner.signals() | outer.signals()
+        for name in self.signature.members:
+            setattr(self, name, signals[name])
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        m.submodules.bus = self._outer
+        return m
 
 
 class PlainPorts(NamedTuple):
@@ -86,7 +106,15 @@ class Core(PlainComponent):
     # Whether `done` and the results come one clock later than a logic core's.
     answers_late: ClassVar[bool]
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    def __init__(
+        self,
+        program: Program,
+        lanes: Lanes | None = None,
+        memory_ports: Iterable[Port] = (),
+        *,
+        continuous: bool = False,
+    ) -> None:
+        self.program, self.lanes = program, lanes or Lanes(program.channels)
         self.restarting = Signal(name="restarting")
-        super().__init__(core_ports(program))
+        self.turnover = Turnover() if continuous else None
+        super().__init__([*core_ports(program, self.lanes, continuous=continuous), *memory_ports])

@@ -1,7 +1,8 @@
-"""Erasing a secret from the channels' memory."""
+"""Erasing a secret from the channels' memory, and saying when it is gone."""
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Module, Mux, ResetSignal, Signal, Value
 
+from .component import Core
 from .gates import all_of, wire
 from .marks import Topic, describe
 
@@ -9,6 +10,20 @@ _NOTE = (
     "From a reset on, eraser counts down from the top word, and a zero is written there in each "
     "clock that writes no observation. It stops where it meets the first sweep."
 )
+
+
+def is_resetting(m: Module, core: Core) -> Value:
+    return wire(m, "resets", ResetSignal(allow_reset_less=True) | core.restarting)
+
+
+def report_erasure(m: Module, core: Core, take: Value) -> None:
+    """Drives `erased` where all channels lie in registers, which a new run clears at once."""
+    observed = Signal(name="has_observed")
+    starts = core.turnover.starts if core.turnover else None
+    m.d.sync += observed.eq(observed | take if starts is None else (observed | take) & ~starts)
+    m.d.comb += core.erased.eq(~observed & ~core.done)
+    note = "has_observed is high from a run's first observation on."
+    describe(Topic.ERASURE, observed, core.erased, note=note)
 
 
 class Eraser:
@@ -22,9 +37,9 @@ class Eraser:
     at power-up.
     """
 
-    def __init__(self, channels: int) -> None:
-        self._top = channels - 1
-        self.address = Signal(range(channels), reset_less=True, name="eraser")
+    def __init__(self, words: int) -> None:
+        self._top = words - 1
+        self.address = Signal(range(words), reset_less=True, name="eraser")
         self.erasing = Signal(reset_less=True, name="erasing")
         self.is_clean = Signal(reset_less=True, name="is_clean")
         self.was_reset = Signal(reset_less=True, name="was_reset")
@@ -51,13 +66,3 @@ class Eraser:
         flags = self.erasing, self.is_clean, self.was_reset, self.run_starts
         describe(Topic.ERASURE, self.address, *flags, note=_NOTE)
         return self.is_clean & ~reset_ended
-
-    def is_consistent(self, channel: Value, first_sweep: Value) -> Value:
-        """For a decoder: that it never writes over a word which the run has filled."""
-        is_ahead = first_sweep & (self.address >= channel) & (self.address <= self._top)
-        return Mux(self.run_starts, first_sweep & (channel == 0), ~self.erasing | is_ahead)
-
-    @property
-    def registers(self) -> list[Signal]:
-        """Those that `is_consistent` reads."""
-        return [self.address, self.erasing, self.run_starts]

@@ -1,6 +1,6 @@
 """The controller as logic."""
 
-from amaranth import Module
+from amaranth import Module, Value
 from amaranth.build import Platform
 
 from ...model.compile.compiler import as_program
@@ -8,11 +8,18 @@ from ...model.compile.for_logic import for_logic
 from ...model.experiment import Experiment
 from ...model.program.program import Program
 from .channels import Channels
+from .clock import Clock
 from .component import Core
-from .encoding import check_buildable, encode
-from .gates import all_of, invert, wire
+from .datapath import Datapath
+from .encoding import check_buildable
+from .eraser import report_erasure
+from .gates import HIGH, all_of, invert, wire
+from .lane_logic import LaneDatapaths, drive_lane_results, kept_bits_of
+from .lanes import Lanes
 from .marks import Topic, describe
-from .outputs import drive_probe, drive_results
+from .outputs import drive_probe
+from .storage import Storage
+from .turnover import finishes
 from .units import Strobes
 
 
@@ -25,33 +32,59 @@ class LogicCore(Core):
     new run from any register contents, and discards an observation offered with it.
 
     `optimize="registers"` gives the narrowest data register; `"speed"` spends a few flip-flops.
+    `lanes`, `continuous` and `memory_ports` are those of `CoreOptions`.
     """
 
     answers_late = False
 
-    def __init__(self, experiment: Experiment | Program, *, optimize: str = "registers") -> None:
-        super().__init__(for_logic(as_program(experiment)))
-        self.optimize = optimize
-        check_buildable(self.program, optimize)
+    def __init__(
+        self,
+        experiment: Experiment | Program,
+        *,
+        optimize: str = "registers",
+        lanes: int = 1,
+        continuous: bool = False,
+        memory_ports: bool = False,
+    ) -> None:
+        program, self.optimize = for_logic(as_program(experiment)), optimize
+        check_buildable(program, optimize)
+        in_words = Lanes(program.channels, lanes)
+        self._storage = Storage(
+            program, optimize, in_words, continuous=continuous, ports=memory_ports
+        )
+        super().__init__(program, in_words, self._storage.ports, continuous=continuous)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         program = self.program
-        clock, datapath = encode(m, program, self.optimize)
-        m.d.comb += [self.done.eq(clock.done), self.obs_ready.eq(invert(clock.done))]
+        clock, datapath = self._storage.encode(m)
         clock.describe(Topic.CLOCK, "sweep" if program.channels > 1 else "observation")
         describe(Topic.CLOCK, self.done, self.obs_ready)
-        if program.channels > 1:
-            results = Channels(program, clock, datapath).build(m, self)
+        if self.lanes.words > 1:
+            kept, is_last_word = Channels(m, self, self._storage, clock, datapath).build()
         else:
-            take = wire(m, "take", self.obs_valid & self.obs_ready)
-            update = datapath.update(
-                Strobes(self.obs_valid, take, clock.opening(self.obs_valid), self.obs_data)
-            )
-            ticks = wire(m, "counted", all_of(self.obs_valid, invert(update.uncounted)))
-            m.d.sync += datapath.register.eq(update.data)
-            m.d.sync += clock.register.eq(clock.next(ticks, update.early))
-            results = datapath.register
+            kept, is_last_word = self._in_registers(m, clock, datapath), HIGH
         drive_probe(m, self.ports, program, clock, datapath.choice())
-        drive_results(m, self.ports, program, results)
+        drive_lane_results(m, self.ports, program, self.lanes, kept, is_last_word)
         return m
+
+    def _in_registers(self, m: Module, clock: Clock, datapath: Datapath | LaneDatapaths) -> Value:
+        """The core without a memory. Returns the kept bits that the results are made of."""
+        take = wire(m, "take", self.obs_valid & self.obs_ready)
+        update = datapath.update(
+            Strobes(self.obs_valid, take, clock.opening(self.obs_valid), self.obs_data)
+        )
+        ticks = wire(m, "counted", all_of(self.obs_valid, invert(update.uncounted)))
+        time = clock.next(ticks, update.early)
+        if len(self.ports.erased):
+            report_erasure(m, self, take)
+        if turnover := self.turnover:
+            turnover.build(m, clock, self.done, finishes(clock, ticks, update.early))
+            data = wire(m, "updated", update.data)
+            m.d.comb += self.obs_ready.eq(invert(turnover.waits(clock)))
+            m.d.sync += datapath.register.eq(turnover.restarted(datapath.register, data))
+            m.d.sync += clock.register.eq(turnover.restarted(clock.register, time))
+            return turnover.outcome(m, self.program, kept_bits_of(data, self.program, self.lanes))
+        m.d.comb += [self.done.eq(clock.done), self.obs_ready.eq(invert(clock.done))]
+        m.d.sync += [datapath.register.eq(update.data), clock.register.eq(time)]
+        return kept_bits_of(datapath.register, self.program, self.lanes)

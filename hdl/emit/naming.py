@@ -11,7 +11,7 @@ from .conversion import Label, Nets
 from .expressions import BITWISE, Number, Operator, Role, Vector
 
 # Benches and proofs read these wires by name, so they stay even if no logic reads them.
-WATCHED = ("clock", "data", "schedule_word")
+WATCHED = ("clock", "data", "word", "schedule_word")
 
 
 @dataclass(eq=False)

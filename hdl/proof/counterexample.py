@@ -20,8 +20,8 @@ _PERIOD_NS = 10
 
 @dataclass(frozen=True)
 class Counterexample:
-    """`transcript` is a line of a capture: the observations since the last reset, then ones to
-    the end of the run. `waveform` is VCD text; it also has stalls, resets and first contents."""
+    """`transcript` is a line of a capture: the observations of the run at fault, then ones to
+    its end. `waveform` is VCD text; it also has stalls, resets and first contents."""
 
     difference: str
     transcript: str
@@ -34,10 +34,12 @@ def explain(miter: Miter, stimulus: Stimulus) -> Counterexample:
     watched = [bit for word in signals.values() for bit in word]
     take, starts = is_high(step.take), is_high(step.starts)
     watched += [take, *step.observation, starts, *(one for _, one in miter.cycle.checks)]
+    watched.append(is_high(step.shows_results))
     watched += [bit for one in step.expectations for bit in one.when + one.value]
     widths = {key: len(word) for key, word in signals.items()}
     widths |= {("reference", one.port): widths["core", one.port] for one in step.expectations}
-    file, taken = StringIO(), list[int]()
+    file, taken, finished = StringIO(), list[int](), list[int]()
+    bus = miter.product.monitor.bus
     with VCDWriter(file, timescale="1 ns", date="") as writer:
         clock = writer.register_var("core", "clk", "wire", 1)
         variables = {key: writer.register_var(*key, "wire", width) for key, width in widths.items()}
@@ -55,14 +57,17 @@ def explain(miter: Miter, stimulus: Stimulus) -> Counterexample:
             if values[miter.wrong]:
                 writer.flush((time + 1) * _PERIOD_NS)
                 break
-            if values[starts]:
-                taken = []
-            elif values[take]:
+            if values[take]:
                 taken.append(sum(values[bit] << at for at, bit in enumerate(step.observation)))
+            if values[starts]:
+                finished, taken = taken, []
         else:
             raise ToolError("the model checker's counterexample does not replay")
     port = next(port for port, claim in miter.cycle.checks if not values[claim])
     monitor = miter.product.monitor
+    if bus.is_continuous and values[is_high(step.shows_results)]:
+        taken = finished  # The results on show are those of the run before this one.
+    taken = bus.lanes.by_channel(taken, bus.program.shape.observation_bits)
     asked = [name for name in ("query", "random_bits") if name in monitor.ports]
     context = "".join(f", with {name} {shown['core', name]}" for name in asked)
     difference = (

@@ -50,6 +50,15 @@ def remnant(
     return None
 
 
+def remnant_of_a_run(product: Product, invariant: Invariant, deadline: Deadline) -> str | None:
+    """The same for a continuous core, which erases a run in two steps while the next one goes on.
+
+    The start of the next run leaves the secret in `outcome` alone. That register reaches no other,
+    and loses the secret with the last result.
+    """
+    return _Twins(product, invariant, deadline, is_held=False).left_by_a_run(invariant)
+
+
 class _Twins:
     def __init__(
         self, product: Product, invariant: Invariant | None, deadline: Deadline, is_held: bool
@@ -84,7 +93,8 @@ class _Twins:
             starts, clears = FALSE, self._clears(cycle, inputs)
             if self._invariant and self._monitor.bus.takes_commands:
                 solver.assume(self._invariant.claims(self._product, state))
-            if self._invariant and self._monitor.bus.starts_by_itself:
+            bus = self._monitor.bus
+            if self._invariant and bus.starts_by_itself and not bus.is_continuous:
                 claims = self._invariant.claims(self._product, state)
                 starts = circuit.all(is_high(cycle.tick.starts), *claims)
             solver.assume([-clears if self._is_held else circuit.either(clears, starts)])
@@ -94,10 +104,34 @@ class _Twins:
         """One clock of the erasure. With channels, another reset would start it over."""
         inputs = self._monitor.any_inputs()
         cycles = self._cycle(states, inputs)
-        if self._monitor.program.channels > 1:
+        if self._monitor.bus.lanes.words > 1:
             clears = self._clears(cycles[0], inputs)
             solver.assume([clears if self._is_held else -clears])
         return [cycle.after for cycle in cycles]
+
+    def left_by_a_run(self, invariant: Invariant) -> str | None:
+        circuit, netlist = self._circuit, self._netlist
+        outcome = netlist.wires.get("outcome", [])
+        states, inputs = self._product.twins(), self._monitor.any_inputs()
+        other = {"outcome": circuit.variables(len(outcome))}
+        alike = [states[0], states[0]._replace(core=states[0].core.forced(netlist, other))]
+        for pair in (states, alike):
+            cycles, solver = self._cycle(pair, inputs), Solver(circuit, self._deadline)
+            if pair is states:
+                solver.assume(
+                    one for state in pair for one in invariant.claims(self._product, state)
+                )
+                solver.assume(is_high(cycle.tick.starts) for cycle in cycles)
+                is_released = FALSE
+            else:
+                solver.assume(invariant.claims(self._product, pair[0]))
+                is_released = is_high(cycles[0].tick.goal)
+            same = circuit.agreements(*(cycle.after.core.flip_flops for cycle in cycles))
+            for flip_flop, claim in zip(netlist.flip_flops, same, strict=True):
+                is_due = is_released if flip_flop.output in outcome else TRUE
+                if not solver.shows(circuit.implies(is_due, claim)):
+                    return netlist.name_of(flip_flop.output)
+        return next(iter(netlist.writable()), None)
 
     def agreements(self, states: list[Pair]) -> list[tuple[str, Bit]]:
         circuit, netlist, (first, second) = self._circuit, self._netlist, states
@@ -142,9 +176,11 @@ class _Twins:
             solver.assume([is_high(earlier["was_reset"])])
         else:
             solver.assume([-is_high(one.monitor["run_starts"]) for one in (states[0], after[0])])
-        contents = states[0].core.memories["states"]
-        assert isinstance(contents, AnyContents)
-        solver.assume([self._is_clean(states, place) for place, _ in list(contents.reads)])
+        reads = []
+        for contents in states[0].core.memories.values():
+            assert isinstance(contents, AnyContents)
+            reads += contents.reads
+        solver.assume([self._is_clean(states, place) for place, _ in reads])
         return all(map(solver.shows, claims))
 
     def _eraser(self, state: CoreState) -> tuple[Bit, Word, Word]:
@@ -157,20 +193,25 @@ class _Twins:
         ahead = circuit.all(
             erasing, -circuit.less(eraser, address), -circuit.less(address, channel)
         )
-        words = [state.core.memories["states"].read(circuit, address) for state in states]
-        exists = has_address(circuit, self._netlist.memories["states"], address)
-        return circuit.any(ahead, -exists, circuit.equal(*words))
+        same = []
+        for name, memory in self._netlist.writable().items():
+            words = [state.core.memories[name].read(circuit, address) for state in states]
+            same.append(
+                circuit.implies(has_address(circuit, memory, address), circuit.equal(*words))
+            )
+        return circuit.either(ahead, circuit.all(*same))
 
     def _sweeping(self, states: list[Pair], since: Word) -> Word:
         circuit, (erasing, eraser, channel) = self._circuit, self._eraser(states[0].core)
-        channels, sweep = self._monitor.program.channels, self._monitor.run.sweep
+        channels, sweep = self._monitor.bus.lanes.words, self._monitor.run.sweep
         assert sweep
         closing_in = circuit.less(circuit.plus(since, eraser), circuit.plus(channel, channels))
         time = sweep.time(states[0].monitor)
         unread = circuit.all(
             -circuit.any(*time["block"], *time["seen"]), circuit.less(since, channels)
         )
-        word = self._netlist.wires.get("word", [])
+        rams = self._monitor.bus.storage.rams
+        word = {net for ram in rams for net in self._netlist.wires.get(ram.register, [])}
         same = circuit.agreements(*(state.core.flip_flops for state in states))
         return [circuit.implies(erasing, closing_in)] + [
             circuit.either(claim, unread if flip_flop.output in word else FALSE)

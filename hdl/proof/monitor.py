@@ -14,9 +14,9 @@ class Monitor:
     def __init__(self, bus: Bus) -> None:
         self.bus, self.program, self.options = bus, bus.program, bus.options
         self.circuit = Circuit()
-        self.run = SpecifiedRun(self.circuit, bus.program)
+        self.run = SpecifiedRun(self.circuit, bus.program, bus.lanes)
         self.contract = bus.contract(CircuitOps(self.circuit), self.run)
-        self.ports, self.widths = bus.ports, self.contract.widths
+        self.ports, self.widths = bus.checked_ports, self.contract.widths
 
     def any_state(self) -> Words:
         return {name: self.circuit.variables(width) for name, width in self.widths.items()}

@@ -66,6 +66,12 @@ class Product:
         """The wires as functions of the state alone."""
         return Values(self.netlist, self.circuit, state, self.monitor.idle_inputs())
 
+    def holds(self, values: Values, name: str, word: Word) -> Word:
+        """Claims that each bit that is left of a register has this value."""
+        pairs = zip(self.netlist.wires.get(name, []), word, strict=False)
+        driven = [(net, bit) for net, bit in pairs if self.netlist.is_driven(net)]
+        return [-self.circuit.differ(values[net], bit) for net, bit in driven]
+
 
 def _check_ports(netlist: Netlist, monitor: Monitor) -> None:
     def describe(direction: str, width: int) -> str:

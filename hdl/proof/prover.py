@@ -18,15 +18,16 @@ from ..flow.synthesis import TARGETS
 from ..flow.tools import prepare_tool
 from ..options import CoreOptions
 from ..verilog import emitted_core
+from .closing import read_closed
 from .counterexample import Counterexample, explain
-from .erasure import remnant
+from .erasure import remnant, remnant_of_a_run
 from .exposure import follow_written_observations
 from .induction import is_inductive, reaches_goal
 from .invariants import Invariant, LogicInvariant, RomInvariant
 from .miter import Miter
 from .monitor import Monitor
 from .product import Product
-from .reading import VerilogSource, read_verilog, synthesized
+from .reading import VerilogSource, synthesized
 from .search import model_check, random_failure
 from .secrecy import leak
 from .solver import Undecided
@@ -123,6 +124,8 @@ class _Prover:
             self._prove_netlist(source, synthesis_flags, text.netlist if inductive else None)
         if not reaches_goal(self._monitor, self._deadline):
             raise ToolError("the specification may never finish a run, so the proof would be empty")
+        if self._bus.outside_rams:
+            self.claims.append("this holds with any memory that keeps the timing in the header")
         self.claims.append(f"{self._bus.goal} is reachable")
 
     def _prove_netlist(self, source: VerilogSource, flags: str, text: Netlist | None) -> None:
@@ -139,10 +142,10 @@ class _Prover:
                 mapped = self._read(synthesized(source, flags, self._deadline, lost))
                 inductive = self._is_inductive(mapped)
         # A block RAM has bits that the core never writes, nor needs to erase.
-        self._prove(subject, mapped, inductive, erasure=self._bus.program.channels == 1)
+        self._prove(subject, mapped, inductive, erasure=self._bus.lanes.words == 1)
 
     def _read(self, source: VerilogSource) -> Product:
-        module = read_verilog(source, self._deadline, self._invariant.wires)
+        module = read_closed(self._bus, source, self._deadline, self._invariant.wires)
         return Product(Netlist(module, self._bus.options.reset_port), self._monitor)
 
     def _is_inductive(self, product: Product) -> bool:
@@ -177,7 +180,7 @@ class _Prover:
         when = f"within {clocks:,} more clock{'s' * (clocks > 1)}" if clocks else "at once"
         commands = ", START or ERASE" * self._bus.takes_commands
         resets = {False: (f"a clock of reset{commands}", when)}
-        if "erased" in self._bus.ports:
+        if self._bus.lanes.words > 1:
             resets[True] = ("a reset that is held", f"within {clocks:,} clocks")
         for is_held, (reset, when) in resets.items():
             if name := remnant(product, invariant, self._deadline, is_held=is_held):
@@ -186,6 +189,10 @@ class _Prover:
                     "some of it"
                 )
             self.claims.append(f"in {subject}, {reset} erases the secret {when}")
+        if self._bus.is_continuous and invariant:
+            if name := remnant_of_a_run(product, invariant, self._deadline):
+                raise _Refuted(f"in {subject}, {name} may keep a secret after its results")
+            self.claims.append(f"in {subject}, a run's secret is erased with its last result")
         if "erased" in self._bus.ports:
             self.claims.append(f"in {subject}, erased is high only after such an erasure")
 

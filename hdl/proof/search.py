@@ -34,7 +34,8 @@ def random_failure(miter: Miter, deadline: Deadline) -> Stimulus | None:
     rules = [stage.rule for stage in monitor.program.stages]
     # A fair walk through a rule's states takes about their number squared.
     sweeps = sum(rule.span + rule.ends_early * rule.states**2 for rule in rules)
-    clocks = (sweeps + len(experiment.queries) + 1) * experiment.channels
+    runs = 1 + monitor.bus.is_continuous
+    clocks = (runs * sweeps + len(experiment.queries) + 1) * monitor.bus.lanes.words
     clocks += monitor.bus.idle_clocks + 8
     free, reserve = miter.cone()[0], deadline.remaining() * (1 - _SHARE_OF_TIME)
 

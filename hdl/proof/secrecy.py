@@ -16,7 +16,7 @@ from .search import model_check, random_failure
 from .solver import Solver
 from .specification import Words
 
-_PRIVATE_FIELDS = ("count", "kept", "slots")
+_PRIVATE_FIELDS = ("count", "kept", "slots", "outcome")
 
 
 def leak(product: Product, invariant: Invariant | None, deadline: Deadline) -> str | None:
@@ -73,7 +73,7 @@ class _LeakMiter(Miter):
 def _other_observation(product: Product, inputs: Words) -> Words:
     port, bits = (
         product.monitor.bus.observation.data,
-        product.monitor.program.shape.observation_bits,
+        product.monitor.bus.plain_ports["obs_data"].width,
     )
     inputs = product.monitor.contract.other_observations(inputs, product.monitor.any_inputs())
     return inputs | {port: product.circuit.variables(bits) + inputs[port][bits:]}

@@ -72,8 +72,8 @@ class _Design:
 
     async def _clock(self) -> None:
         """From just after one rising edge to just after the next."""
-        if guesses := self._watcher.job.bus.program.shape.guesses:
-            self._core.random_bits.value = self._rng.getrandbits(guesses)
+        if guesses := self._watcher.job.bus.ports.get("random_bits"):
+            self._core.random_bits.value = self._rng.getrandbits(guesses.width)
         await FallingEdge(self._core.clk)
         self._ports = self._watcher.check_clock()
         await RisingEdge(self._core.clk)
@@ -115,7 +115,7 @@ class _Design:
                 return
 
     def _answer(self, observation: int) -> None:
-        bits = self._watcher.oracle.shape.observation_bits
-        self._ends[OBSERVATIONS].send_nowait(
-            [self._rng.getrandbits(8 - bits) << bits | observation]
-        )
+        port = self._watcher.job.bus.ports[f"{OBSERVATIONS}_tdata"]
+        bits = port.fields[0].width
+        padding = self._rng.getrandbits(port.width - bits)
+        self._ends[OBSERVATIONS].send_nowait([padding << bits | observation])

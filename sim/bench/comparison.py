@@ -47,8 +47,8 @@ def make_batches(runs: Iterable[RunInputs], oracle: Oracle, harness: Harness) ->
             expected = meaningful = 0
             for inputs in cycles:
                 word, mask = sample.pack_expected(oracle.clock(harness.levels(inputs)))
-                if inspector and (state := oracle.state(inputs.owner)):
-                    held, registers = sample.pack(inspector.expected(state))
+                if inspector and (states := oracle.states(inputs.owner)):
+                    held, registers = sample.pack(inspector.expected(states))
                     word, mask = word | held, mask | registers
                 expected = expected << sample.width | word
                 meaningful = meaningful << sample.width | mask
@@ -95,4 +95,4 @@ def explain(failure: Failure, batches: list[Batch], harness: Harness, oracle: Or
     for inputs in past:
         oracle.clock({name: int(bits.replace("X", "0"), 2) for name, bits in inputs.items()})
     time = (sum(one.cycles for one in earlier) + cycle) * CYCLE_NS + SAMPLE_NS
-    return Mismatch(run, time, signal, wanted, found, now, oracle.shape.spell(oracle.taken))
+    return Mismatch(run, time, signal, wanted, found, now, oracle.spell(oracle.taken))

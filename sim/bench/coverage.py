@@ -27,7 +27,7 @@ class Coverage:
 
     @waiting("planning runs")
     def __init__(self, bus: Bus, *, seed: int, cycles: int | None, with_x: bool) -> None:
-        self._length = run_length(bus.program) + bus.idle_clocks
+        self._length = run_length(bus.program, bus.lanes.count) + bus.idle_clocks
         if 2 * self._length > MAX_CYCLES:
             raise LimitError(
                 f"a run takes {self._length:,} clocks, and the limit for simulation is "
@@ -47,7 +47,7 @@ class Coverage:
         for walk in self.graph.walks(self._stimulus.rng) if self.graph else ():
             walks.append(walk)
             budget -= 1 + self._bus.idle_clocks + len(walk.bits) + len(walk.firsts)
-            budget -= self._stimulus.readings(walk)
+            budget -= self._stimulus.reading_cycles(walk)
             if budget < 0:
                 return []
         return walks

@@ -3,15 +3,15 @@
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...hdl.buses.bus import Bus
+from ...hdl.buses.memory_model import closed_module
 from ...model.errors import LimitError, import_extra
 from .runner import CompileError, run_bench
 from .source import Source, text_and_files
-from .walks import random_transcript, run_length
+from .walks import in_words, random_transcript, run_length
 
 if TYPE_CHECKING:
     from .watcher import BusReport
@@ -32,8 +32,8 @@ def sample_runs(bus: Bus, seed: int, cycles: int | None) -> Runs:
 
 
 def _clocks_a_run(bus: Bus) -> int:
-    results = bus.program.channels * max(1, len(bus.program.experiment.queries))
-    return bus.clocks_a_beat * (run_length(bus.program) + results)
+    results = bus.lanes.words * max(1, len(bus.program.experiment.queries))
+    return bus.clocks_a_beat * (run_length(bus.program, bus.lanes.count) + results)
 
 
 def _check_length(bus: Bus, runs: int) -> None:
@@ -68,10 +68,17 @@ def drive(
 
     _check_length(bus, len(runs))
     text, files = text_and_files(bus.program, bus.options, source)
-    in_sweeps = [list(chain(*zip(*run, strict=True))) for run in runs]
+    rng = random.Random(seed)
+    in_sweeps = [in_words(bus, run, rng) for run in runs]
     job, bench = BusJob(_portable(bus), in_sweeps, seed), f"{__package__}.{bus.driver}"
     report: BusReport = run_bench(
-        bench, text, bus.module_name, job, files=files, waves=waves, language=language
+        bench,
+        text + closed_module(bus),
+        bus.checked_name,
+        job,
+        files=files,
+        waves=waves,
+        language=language,
     ).verdict()
     if report.missing_ports:
         raise CompileError(f"it lacks {', '.join(report.missing_ports)}")

@@ -7,6 +7,7 @@ many cycles at once, and the harness shifts them out and shifts each cycle's out
 from functools import lru_cache
 
 from ...hdl.buses.bus import Bus
+from ...hdl.buses.memory_model import closed_module
 from ...model.gf2 import bits_for
 from .batches import BATCH_CYCLES
 from .inspection import Inspector
@@ -19,8 +20,9 @@ class Harness:
     """`inspector` reads the core's registers; without one only the ports are compared."""
 
     def __init__(self, bus: Bus, inspector: Inspector | None) -> None:
-        self._module, self._pins, self.inspector = bus.module_name, Pins(bus), inspector
-        owner_bits = max(1, bits_for(bus.program.channels))
+        self._module, self._pins, self.inspector = bus.checked_name, Pins(bus), inspector
+        self.bus = bus
+        owner_bits = max(1, bits_for(bus.lanes.words))
         self.levels = lru_cache(1 << 16)(self._pins.known_levels)
         self.stimulus = Word(self._pins.inputs | {"owner": owner_bits})
         self.sample = Word(self._pins.outputs | (inspector.widths if inspector else {}))
@@ -38,7 +40,7 @@ class Harness:
         width, selection = self.stimulus.width, ""
         if variant_port:
             selection = f", .{variant_port}(variant)"
-        return f"""
+        return f"""{closed_module(self.bus)}
 `timescale 1ns/1ps
 module {TOP};
   reg clk;

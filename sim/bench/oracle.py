@@ -10,10 +10,11 @@ from ...model.program.ops import INTEGERS
 
 
 class Oracle:
-    """`run` notes what the clocks have covered. `taken` are the observations of the current run."""
+    """`run` notes what the clocks have covered. `taken` are the words of observations since the
+    run began or, in a continuous core, since its reset."""
 
     def __init__(self, bus: Bus) -> None:
-        self._bus, self.run = bus, ReferenceRun(bus.program)
+        self._bus, self.run = bus, ReferenceRun(bus.program, bus.lanes)
         self.shape = bus.program.shape
         self._contract = bus.contract(INTEGERS, self.run)
         self._was_reset = self.reached_goal = False
@@ -39,12 +40,16 @@ class Oracle:
 
         tick = contract.tick(self._state, inputs, outputs or {})
         self._state, self._was_reset, self.reached_goal = tick.after, resets, bool(tick.goal)
-        if tick.starts:
+        if contract.clears(inputs) if self._bus.is_continuous else tick.starts:
             self._is_known, self.taken = True, []
         elif tick.take:
             self.taken.append(tick.observation)
         return [one for one in tick.expectations if one.when] if is_known else []
 
-    def state(self, channel: int) -> State | None:
-        """What a channel's registers held before the last edge, if that is known."""
-        return None if self._shown is None else self.run.state_of(self._shown, channel)
+    def states(self, word: int) -> tuple[State, ...] | None:
+        """What each lane of a word held before the last edge, if that is known."""
+        return None if self._shown is None else self.run.states_of(self._shown, word)
+
+    def spell(self, taken: list[int]) -> str:
+        """Words of observations as a transcript."""
+        return self.shape.spell(self._bus.lanes.by_channel(taken, self.shape.observation_bits))

@@ -10,7 +10,7 @@ from ...hdl.buses.contract import Expectation
 class Inputs(NamedTuple):
     """One clock's inputs. None is X. `reset` is true when active, whatever the port's polarity.
 
-    `owner` is no port: it is the channel whose registers the bench looks at.
+    `owner` is no port: it is the word of channels whose registers the bench looks at.
     """
 
     reset: int = 0
@@ -28,8 +28,9 @@ class Pins:
 
     def __init__(self, bus: Bus) -> None:
         self.reset, self.reset_level = bus.options.reset_port, int(not bus.options.active_low_reset)
+        self.words = bus.lanes.words
         self._secret = bus.program.experiment.secret
-        _, *ports = bus.ports.values()
+        _, *ports = bus.checked_ports.values()
         self.inputs = {port.name: port.width for port in ports if port.is_input}
         self.outputs = {port.name: port.width for port in ports if not port.is_input}
         self._bit_names = [name for name, width in self.outputs.items() for _ in range(width)]

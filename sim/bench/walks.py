@@ -1,9 +1,11 @@
 """Transcripts to simulate: a set that takes every transition, or a sample near the thresholds."""
 
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from ...hdl.buses.bus import Bus
+from ...hdl.core.lanes import Lanes
 from ...model.experiment.noise import Noise
 from ...model.program.chart import RuleMachine
 from ...model.program.controller import Controller, State
@@ -88,9 +90,21 @@ class StateGraph:
             ends.add(state)
 
 
-def run_length(program: Program) -> int:
-    """Observations in the shortest run, over all channels."""
-    return sum(stage.rule.shortest for stage in program.stages) * program.channels
+def run_length(program: Program, lanes: int = 1) -> int:
+    """The clocks that the observations of the shortest run take, over all channels."""
+    words = Lanes(program.channels, lanes).words
+    return sum(stage.rule.shortest for stage in program.stages) * words
+
+
+def in_words(bus: Bus, transcripts: Sequence[Sequence[int]], rng: random.Random) -> list[int]:
+    """A transcript for each channel as the values of `obs_data`. Spare fields are random."""
+    lanes, bits = bus.lanes, bus.program.shape.observation_bits
+    spare = range(lanes.count - lanes.in_last_word)
+    return [
+        word
+        for sweep in zip(*transcripts, strict=True)
+        for word in lanes.as_words([*sweep, *(rng.getrandbits(bits) for _ in spare)], bits)
+    ]
 
 
 def random_transcript(program: Program, rng: random.Random) -> list[int]:

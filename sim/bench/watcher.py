@@ -19,7 +19,7 @@ _KNOWN_BITS = str.maketrans("XZU", "000")
 
 
 class BusJob(NamedTuple):
-    """Each run is its observations, in the order in which the core takes them."""
+    """Each run is its words of observations, in the order in which the core takes them."""
 
     bus: Bus
     runs: list[list[int]]
@@ -44,7 +44,7 @@ class Watcher:
     def __init__(self, core: Any) -> None:
         self.job: BusJob = receive_job()
         self.rng, self.oracle = random.Random(self.job.seed), Oracle(self.job.bus)
-        names = [name for name in self.job.bus.ports if name != "clk"]
+        names = [name for name in self.job.bus.checked_ports if name != "clk"]
         if missing := tuple(name for name in names if not hasattr(core, name)):
             send_report(BusReport(None, 0, 0, 0, missing))
         assert not missing, "the core lacks ports"
@@ -68,7 +68,7 @@ class Watcher:
             if found != expected:
                 ports = self.job.bus.ports
                 inputs = {name: bits for name, bits in digits.items() if ports[name].is_input}
-                time, observations = int(get_sim_time("ns")), self.oracle.shape.spell(taken)
+                time, observations = int(get_sim_time("ns")), self.oracle.spell(taken)
                 raise _Difference(
                     Mismatch(self.run, time, port, expected, found, inputs, observations)
                 )

@@ -50,7 +50,7 @@ class FaultCover:
         self._pins, self._oracle = Pins(bus), Oracle(bus)
         self._inputs, self._outputs = Word(self._pins.inputs), Word(self._pins.outputs)
         self._stimulus = Stimulus(bus, seed, with_x=False)
-        self._search = FaultSearch(sites, self._pins, bus.program.experiment)
+        self._search = FaultSearch(sites, self._pins)
         self._length = run_length(bus.program) + len(self._stimulus.queries)
         lines = sites.machine.lines
         if 2 * lines**2 * self._length > MAX_WORK:

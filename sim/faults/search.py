@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.experiment import Experiment
 from ..bench.pins import Inputs, Pins
 from .sites import Fault, FaultSites
 
@@ -32,12 +31,12 @@ class FaultSearch:
     does not read the query is not evaluated for each query.
     """
 
-    def __init__(self, sites: FaultSites, pins: Pins, experiment: Experiment) -> None:
+    def __init__(self, sites: FaultSites, pins: Pins) -> None:
         self._sites, self._pins = sites, pins
         self._sound = sites.machine.stepper()
         self._work = _WORK
         self._sizes = [
-            experiment.channels if name == "result_channel" else 1 << width
+            pins.words if name == "result_channel" else 1 << width
             for name, width in pins.inputs.items()
         ]
         if sites.machine.flip_flops > MAX_FLIP_FLOPS or prod(self._sizes) > MAX_INPUT_VALUES:

@@ -49,6 +49,16 @@ def fault_bench(
     bus = choose_bus(experiment, options)
     if type(bus) is not PlainBus:
         raise InputError("`bus`, `probe_latency`: this bench drives the plain ports; drop them")
+    if bus.options.continuous:
+        raise InputError(
+            "`continuous`: this bench tests one run after each reset; drop it, or test the core "
+            "with `sim` and `prove`"
+        )
+    if bus.options.memory_ports:
+        raise InputError(
+            "`memory_ports`: this bench has no memory to put behind them; drop it, or test the "
+            "core with `sim` and `prove`"
+        )
     if bus.options.core != "logic":
         raise InputError(
             '`core="rom"`: a ROM core is mostly memory, which stuck-at faults in gates do not '
