@@ -160,7 +160,7 @@ def _compare(
         job = Job(batches, register_names(design), public_register_names(design))
     if language is VHDL:
         top = f"{bus.module_name}_harness"
-        text += vhdl_harness(harness, bus.module_name, top)
+        text += vhdl_harness(harness, top)
     else:
         top, text = TOP, text + harness.verilog()
     failure = _failures(text, top, job, files, waves, language).get(0)

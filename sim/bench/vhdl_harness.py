@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from .batches import BATCH_CYCLES
 from .harness import Harness
 from .pins import Word
+from .vhdl_memory import closed_entity
 
 
 def _fields(word: Word, signal: str) -> Iterator[tuple[str, str]]:
@@ -15,8 +16,8 @@ def _fields(word: Word, signal: str) -> Iterator[tuple[str, str]]:
         yield name, f"{signal}({high} downto {low})" if width > 1 else f"{signal}({low})"
 
 
-def vhdl_harness(harness: Harness, entity: str, top: str) -> str:
-    """The entity `top`, around the core `entity`. Only the core's ports are sampled.
+def vhdl_harness(harness: Harness, top: str) -> str:
+    """The entity `top`, around the core. Only the core's ports are sampled.
 
     GHDL holds a signal at the value that cocotb gives it, so the harness shifts a copy of the
     stimuli. It takes a new copy whenever the bench has just written them.
@@ -26,7 +27,7 @@ def vhdl_harness(harness: Harness, entity: str, top: str) -> str:
     ports = {"clk": "clk", **inputs, **dict(_fields(harness.sample, "sample"))}
     connections = ", ".join(f"{name} => {bits}" for name, bits in ports.items())
     given, shown = harness.stimulus.width, harness.sample.width
-    return f"""
+    return f"""{closed_entity(harness.bus)}
 library ieee;
 use ieee.std_logic_1164.all;
 entity {top} is
@@ -39,7 +40,7 @@ architecture bench of {top} is
   signal stimulus : std_logic_vector({given - 1} downto 0);
   signal sample : std_logic_vector({shown - 1} downto 0);
 begin
-  core : entity work.{entity} port map ({connections});
+  core : entity work.{harness.bus.checked_name} port map ({connections});
   process
     variable pending : std_logic_vector(stimuli'range);
   begin
