@@ -11,6 +11,7 @@ from ...hdl.buses.memory_model import closed_module
 from ...model.errors import LimitError, import_extra
 from .runner import CompileError, run_bench
 from .source import Source, text_and_files
+from .vhdl_memory import closed_entity
 from .walks import in_words, random_transcript, run_length
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def drive(
     job, bench = BusJob(_portable(bus), in_sweeps, seed), f"{__package__}.{bus.driver}"
     report: BusReport = run_bench(
         bench,
-        text + closed_module(bus),
+        text + {"verilog": closed_module, "vhdl": closed_entity}[language](bus),
         bus.checked_name,
         job,
         files=files,
