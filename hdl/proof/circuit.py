@@ -1,5 +1,6 @@
 """Boolean functions as one shared graph of multiplexers. It owes nothing to the cores' gates."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import zip_longest
@@ -95,6 +96,19 @@ class Circuit:
 
     def equal(self, first: Word | int, second: Word | int) -> Bit:
         return self.all(*reversed(self.agreements(first, second)))
+
+    def among(self, word: Word, numbers: Sequence[int]) -> Bit:
+        """Whether the word is one of these numbers, which are distinct, rising, and fit it.
+
+        It is a decision diagram, so it is far smaller than a comparison for each number.
+        """
+        if len(numbers) in (0, 1 << len(word)):
+            return TRUE if numbers else FALSE
+        *rest, top = word
+        half = 1 << len(rest)
+        cut = bisect_left(numbers, half)
+        high = self.among(rest, [number - half for number in numbers[cut:]])
+        return self.choose(top, high, self.among(rest, numbers[:cut]))
 
     def less(self, first: Word | int, second: Word | int) -> Bit:
         result = FALSE

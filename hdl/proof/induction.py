@@ -1,7 +1,6 @@
 """Proof by induction over one clock, and the proof that the contract is not empty."""
 
 from ...model.deadline import Deadline
-from ...model.progress import progress
 from .circuit import TRUE, Word, resized
 from .circuit_ops import is_high
 from .invariants import Invariant
@@ -29,12 +28,12 @@ def is_inductive(product: Product, invariant: Invariant, deadline: Deadline) -> 
     powered_up = Pair(product.any_state().core, monitor.power_up())
     resetting = monitor.any_inputs() | monitor.reset_input(TRUE)
     base, _ = claims_from(product.cycle(powered_up, resetting).after)
-    if not all(map(Solver(circuit, deadline).shows, base)):
+    if not Solver(circuit, deadline).shows_all(base):
         return False
     before, after = claims_from(product.any_state())
     solver = Solver(circuit, deadline)
     solver.assume(before)
-    return all(map(solver.shows, progress(claims_at(after)[0], "claims")))
+    return solver.shows_all(claims_at(after)[0])
 
 
 def reaches_goal(monitor: Monitor, deadline: Deadline) -> bool:
@@ -48,7 +47,7 @@ def reaches_goal(monitor: Monitor, deadline: Deadline) -> bool:
     inputs = monitor.commanded(state, inputs)
     outputs = {name: circuit.variables(port.width) for name, port in monitor.ports.items()}
     start = monitor.tick(monitor.power_up(), inputs | monitor.reset_input(TRUE), outputs).after
-    if not all(map(Solver(circuit, deadline).shows, monitor.invariant(start))):
+    if not Solver(circuit, deadline).shows_all(monitor.invariant(start)):
         return False
     tick, solver = monitor.tick(state, inputs, outputs), Solver(circuit, deadline)
     solver.assume([*monitor.invariant(state), -is_high(tick.goal)])
@@ -60,4 +59,4 @@ def reaches_goal(monitor: Monitor, deadline: Deadline) -> bool:
     for digit, next_digit in zip(*digits, strict=True):
         width = max(len(digit), len(next_digit))
         now, later = now + resized(digit, width), later + resized(next_digit, width)
-    return all(map(solver.shows, [*monitor.invariant(tick.after), circuit.less(now, later)]))
+    return solver.shows_all([*monitor.invariant(tick.after), circuit.less(now, later)])

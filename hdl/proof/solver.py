@@ -1,13 +1,15 @@
 """Asking CaDiCaL about a circuit, within a time limit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ...model.deadline import Deadline
 from ...model.errors import import_extra
+from ...model.progress import progress
 from .circuit import FALSE, TRUE, Bit, Circuit
 
 # CaDiCaL cannot be interrupted, so it looks at the time after this many conflicts.
 _CONFLICTS = 5000
+_MOST_QUESTIONS = 64
 
 
 class Undecided(Exception):
@@ -61,6 +63,15 @@ class Solver:
             return False
         self.assume([claim])
         return True
+
+    def shows_all(self, claims: Sequence[Bit]) -> bool:
+        """Whether all the claims follow. Those that are shown serve as lemmas for the later ones.
+
+        Each question costs time in proportion to the circuit, so many claims are asked in bundles.
+        """
+        size = 1 + len(claims) // _MOST_QUESTIONS
+        starts = progress(range(0, len(claims), size), "claims")
+        return all(self.shows(self._circuit.all(*claims[at : at + size])) for at in starts)
 
     def example(self, bits: Iterable[Bit]) -> list[Bit]:
         """The bits as constants, in what `allows` last found."""
