@@ -233,8 +233,12 @@ class Datapath:
         rank = wire(m, "rank_now", choose(clock.done, Const(width), rank))
         adds = clock.flag("adds", list(map(adds_at_opening, self._stages)))
         shifted = all_of(adds, invert(clock.unopened), invert(clock.done))
-        unsettled = (Const((1 << width) - 1, width) << rank)[:width]
-        kept = Mux(shifted, self._kept[1:], self._kept) & ~unsettled
+        # Ones below the rank. Amaranth and Yosys would take quadratic time over a wide shift.
+        settled: Value = Const(0, 1)
+        for bit in rank:
+            lower = Cat(Const(-1, len(settled)), settled)
+            settled = wire(m, "settled", Mux(bit, lower, settled))
+        kept = Mux(shifted, self._kept[1:], self._kept) & settled[:width]
         slots = self._held.slots[: self._slot_bits]
         for unit in self._units:
             is_valid, slots = unit.decode_slots(self._held, slots)
