@@ -61,7 +61,12 @@ class AddressDecoder:
         return words[0]
 
 
-class WrittenWord(NamedTuple):
+class BusWrite(NamedTuple):
+    """The write on the bus's wires. It has an effect only in a clock where it `is_made`."""
+
+    m: Module
+    target: AddressDecoder
+    is_made: Value
     data: Value
     strobes: Value
 
@@ -76,8 +81,17 @@ class WrittenWord(NamedTuple):
     def covers(self, word: RegisterWord) -> Value:
         return all_of(*self.strobes[: word.strobes.bit_length()])
 
-    def has_one_at(self, bit: int) -> Value:
-        return self.strobes[bit // 8] & self.data[bit]
+    def stored(self, register: Register, held: Value, enable: Value = HIGH) -> Value:
+        """The next value of `held`, which has a register's first words."""
+        stored = []
+        for old, word in zip(words_of(self.m, held), register.words(), strict=False):
+            is_set = all_of(self.is_made, enable, self.target.at_word(register, word))
+            stored.append(self.over(old, wire(self.m, f"sets_{word.name}", is_set)))
+        return Cat(stored)
+
+    def reaches(self, register: str, bit: int) -> Value:
+        """Whether it is made, at that register and with a strobe for that bit."""
+        return all_of(self.is_made, self.target.at[register], self.strobes[bit // 8])
 
     def from_piece(self, index: Value, width: int) -> Value:
         """The data from bit `index * width` up, where the width is a power of two."""

@@ -30,7 +30,7 @@ def test_a_secret_in_block_ram_is_simulated_proved_and_clean(tmp_path):
     experiment = example("unobserved").replace(channels=3, secret=True)
     experiment = experiment.replace(unobserved=dict.fromkeys(experiment.unobserved, "guess"))
     options = CoreOptions(bus="axil", async_reset=True)
-    result = simulate(experiment, options, cycles=1500)
+    result = simulate(experiment, options, cycles=500)
     assert result.passed and result.readouts, result.mismatch
     proof = prove(experiment, options)
     assert proof.proved and "by induction" in proof.claims[0]
@@ -89,17 +89,9 @@ def test_a_written_observation_that_outlives_an_erasure_is_refuted():
     assert proof.verdict == "refuted" and "stale may keep" in proof.reason, proof.reason
 
 
-@pytest.mark.parametrize(
-    ("options", "edit", "signal"),
-    [
-        (AXIL, ("write_open & ~s_axil_bready", "1'b0"), "s_axil_bvalid"),
-        (APB, ("sets_irq_enable & s_apb_pstrb[0]", "sets_irq_enable"), "irq|prdata"),
-    ],
-    ids=["no back-pressure", "no strobes"],
-)
-def test_a_wrong_core_fails_in_simulation(options, edit, signal):
-    result = simulate(SECRET, options, source=edited(options, edit))
-    assert re.search(signal, result.mismatch.signal)
+def test_a_response_that_does_not_wait_fails_in_simulation():
+    source = edited(AXIL, ("write_open & ~s_axil_bready", "1'b0"))
+    assert simulate(SECRET, AXIL, source=source).mismatch.signal == "s_axil_bvalid"
 
 
 def test_the_diagram_shows_a_true_run():

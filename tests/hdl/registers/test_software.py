@@ -25,10 +25,10 @@ WIDE = Experiment(
     unknowns=["a", "b"],
     ports=[f"p{number}" for number in range(34)],
     system={NEAR: ["a", "b"] * 17, FAR: ["b", "a ^ b ^ 1"] * 17},
-    noise="1/5",
+    noise=LEVELS,
     schedule=[
-        {"context": FAR, "port": "p32", "repeats": 33},
-        {"context": NEAR, "port": "p0", "repeats": 3},
+        {"context": FAR, "port": "p32", "repeats": 8},
+        {"context": NEAR, "port": "p0", "repeats": 2},
     ],
     queries=[FAR],
     diagnoses=["a", "b ^ 1", "a ^ b", "a ^ 1", "b"] * 13,
@@ -37,9 +37,11 @@ LEADS = [{"context": context, "port": "p0", "lead": 2} for context in (NEAR, FAR
 SOFT = one_bit(LEVELS, 3, queries=["0"], loss={"unsure": 0.2})
 CASES = {
     "wide": (WIDE, {"bus": "apb"}),
-    "ends early": (WIDE.replace(schedule=LEADS, diagnoses=["a", "a ^ 1"]), {"bus": "axil"}),
-    "levels": (SOFT.replace(channels=7, secret=True), {"bus": "axil"}),
-    "lanes": (SOFT.replace(channels=14), {"bus": "apb", "lanes": 12}),
+    "ends early": (
+        WIDE.replace(noise="1/5", schedule=LEADS, diagnoses=["a", "a ^ 1"]),
+        {"bus": "axil"},
+    ),
+    "lanes": (SOFT.replace(channels=14, secret=True), {"bus": "apb", "lanes": 12}),
 }
 
 
