@@ -83,14 +83,17 @@ class TableUnit(Unit):
         return Effect(count, folds, slots=next_slots)
 
     def _times_by_table(self) -> Iterable[list[tuple[int, int]]]:
-        """The times, as block and place in it, that can share logic: one table, and no fold."""
+        """The times, as block and place in it, that share logic: one table with the same folds."""
         times: dict[Hashable, list[tuple[int, int]]] = defaultdict(list)
         for block, stage in enumerate(self.stages):
             if stage and isinstance(rule := stage.rule, GroupTable):
                 for seen, table in enumerate(rule.successors):
-                    place = stage.in_slot, stage.count_offset
-                    is_special = rule.ends_early or rule.codes[seen].any()
-                    key = (block, seen) if is_special else (id(table), place)
+                    key: Hashable = id(table), stage.in_slot, stage.count_offset
+                    if rule.ends_early:
+                        key = block, seen
+                    elif rule.codes[seen].any():
+                        folds = tuple(combine(stage.columns, one) for one in rule.decisions)
+                        key = key, rule.codes[seen].tobytes(), folds, _rank(stage, seen)
                     times[key].append((block, seen))
         return times.values()
 
@@ -126,9 +129,8 @@ class TableUnit(Unit):
             words[row << len(observation) | level] = word
         address = [*observation, *state[: bits_for(len(successors))]]
         bits = lookup(self._m, name, address, words, width + rule.ends_early, as_case=True)
-        # A block that may end early folds only as it ends.
-        rank = stage.kept_after if rule.ends_early or seen == rule.span - 1 else stage.kept_before
-        fold = dict(zip(places(touched, rank), bits[stage.count_bits : width], strict=True))
+        flipped = places(touched, _rank(stage, seen))
+        fold = dict(zip(flipped, bits[stage.count_bits : width], strict=True))
         return bits[: stage.count_bits], fold, bits[width:]
 
     def decode(self, held: Held) -> DecodedCount:
@@ -139,3 +141,9 @@ class TableUnit(Unit):
         started = any_of(self._flag("resumes", resumes), self._clock.decode().seen != 0)
         own = Cat(self._own_bits(held.count, self._count_bits))
         return DecodedCount(HIGH, choose(started, own, Const(0)))
+
+
+def _rank(stage: Stage, seen: int) -> int:
+    """How many kept bits a fold meets. A block that may end early folds only as it ends."""
+    is_end = stage.rule.ends_early or seen == stage.rule.span - 1
+    return stage.kept_after if is_end else stage.kept_before

@@ -9,14 +9,14 @@ from math import inf
 import numpy as np
 from amaranth import Cat, Const, Module, Signal, Value
 
-from ...model.compile.multiplexers import network_of
 from ...model.program.kept_counts import CountedGroup
 from ...model.program.likeliest_word import LikeliestWord
 from ...model.program.ops import Lookup
 from .counters import incremented
-from .gates import HIGH, LOW, bits_of, choose, choose_bits, invert, wire
-from .hardware_ops import HardwareOps, padded
+from .gates import LOW, choose_bits, invert, wire
+from .hardware_ops import HardwareOps
 from .marks import Topic, describe
+from .networks import table_entry
 from .pipelined_ops import PipelinedOps, Timed
 
 _LEVELS_TRIED = (16, 12, 9, 7, 5, 4)
@@ -38,16 +38,7 @@ class _NetworkOps(HardwareOps):
 
     def lookup(self, table: Lookup, *indices: Value) -> Value:
         assert isinstance(table, np.ndarray)
-        network, signals = network_of(table), [LOW, HIGH]
-        for index, bit, inputs in network.layers:
-            select = bits_of(padded(indices[index], bit + 1))[bit]
-            signals += [
-                wire(self._m, "", choose(select, signals[high], signals[low]))
-                for low, high in inputs.tolist()
-            ]
-        if not network.layers:
-            return self.number(int(table.flat[0]))
-        return self._named("entry", Cat(signals[output] for output in network.outputs))
+        return table_entry(self._m, "entry", table, *indices)
 
 
 class VerdictLogic:

@@ -8,10 +8,12 @@ from ..errors import ExperimentError, LimitError
 from ..experiment import Experiment
 from ..experiment.schedule import Block
 from ..gf2 import Span, transpose
+from ..program.accumulator import Accumulator
 from ..program.kept_counts import KeptCounts
 from ..program.program import Output, Program, Shortfall
 from ..program.rule import Rule
 from ..program.rules import CappedCount, GroupTable, Lead, Skip
+from ..program.verdicts import output_basis
 from ..progress import progress
 from .design import design
 from .factoring import Site
@@ -40,6 +42,9 @@ def compile_parts(experiment: Experiment) -> Program:
     kept, placements = Span(), []
     for index, rule in sorted(rules.items()):
         rank = kept.rank
+        if isinstance(rule, Accumulator):  # Its kept bits are then outputs, which need no XOR.
+            for outputs in output_basis(flips.get(index, ()))[1]:
+                kept.add(outputs)
         columns = (0,) if isinstance(rule, Skip) else tuple(map(kept.add, flips.get(index, ())))
         if isinstance(rule, CappedCount) and kept.rank == rank:
             rule = rule.without_a_kept_bit()
