@@ -1,6 +1,7 @@
 """Seeded random experiments of every kind, each with flags that suit it."""
 
 import random
+from dataclasses import replace
 
 from experiments import random_experiment
 
@@ -17,7 +18,7 @@ def random_core(seed):
     experiment = experiment.replace(channels=channels, secret=rng.random() < 0.3)
     has_image = fixed and channels == 1 and "guess" not in experiment.unobserved.values()
     bus = rng.choice(["plain", "plain", "axis"])
-    return experiment, CoreOptions(
+    options = CoreOptions(
         core="rom" if has_image and repeats < 40 and rng.random() < 0.3 else "logic",
         optimize=rng.choice(["registers", "speed"]),
         bus=bus,
@@ -25,4 +26,14 @@ def random_core(seed):
         active_low_reset=rng.random() < 0.2,
         async_reset=rng.random() < 0.2,
         restart=rng.random() < 0.2,
+    )
+    if options.core == "rom":
+        return experiment, options
+    lanes = min(channels, rng.choice([1, 2, 3, 16]))
+    has_memory = lanes < channels
+    return experiment, replace(
+        options,
+        lanes=lanes,
+        continuous=rng.random() < 0.3 and not (has_memory and experiment.secret),
+        memory_ports=has_memory and rng.random() < 0.3,
     )

@@ -56,14 +56,13 @@ def _lanes(bus: Bus) -> list[str]:
     lanes = bus.lanes
     if lanes.count == 1:
         return []
-    rule = "All channels are served at once: channel i is field i of a port, from its lowest bits."
+    rule = "All channels are served at once: field i of a port is channel i."
     if lanes.words > 1:
         rule = (
             f"The channels come in {lanes.words:,} words of {lanes.count:,}, which probe_channel "
-            f"and result_channel number. Channel {lanes.count} x word + i is field i of a port, "
-            "from its lowest bits."
+            f"and result_channel number. In word w, field i is channel {lanes.count}w + i."
         )
-    rule += " The bit numbers of the results lie within a field."
+    rule += " Field 0 has the lowest bits, and the results' bits are numbered within a field."
     if lanes.has_spare_fields:
         rule += (
             f" In word {lanes.words - 1:,} the fields from {lanes.in_last_word:,} up are spare: "
@@ -74,8 +73,8 @@ def _lanes(bus: Bus) -> list[str]:
 
 def _memories(bus: Bus) -> list[str]:
     rules = [
-        f"Connect {ram.prefix}_write to {ram.prefix}_read_data to a memory of {ram.depth:,} words "
-        f"of {ram.width:,} bits."
+        f"The ports from {ram.prefix}_write to {ram.prefix}_read_data need a memory of your own, "
+        f"with {ram.depth:,} words of {ram.width:,} bits."
         for ram in bus.outside_rams
     ]
     if rules:

@@ -18,7 +18,10 @@ _RESULTS = ("response", "diagnosis", "unsure")
 
 
 def fields_of(word: Value, lanes: int) -> list[Value]:
-    width = len(word) // lanes
+    """Amaranth copies a whole value for each slice of it, so fields that were joined are reused."""
+    width, parts = len(word) // lanes, getattr(word, "parts", ())
+    if len(parts) == lanes and all(len(part) == width for part in parts):
+        return list(parts)
     return [word[lane * width : (lane + 1) * width] for lane in range(lanes)]
 
 
@@ -55,7 +58,7 @@ class LaneDatapaths:
             f"data has a field of {len(first)} bits for each lane, and each has a copy of this "
             "logic. The other comments speak of one field."
         )
-        describe(Topic.DECISIONS, self.register, note=note)
+        describe(Topic.DECISIONS, first, self.register, note=note)
 
     def choice(self) -> Value:
         return LOW

@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Value
 
-from ...model.errors import ExperimentError
+from ...model.errors import ExperimentError, LimitError
 from ...model.gf2 import set_bits
 from ...model.program.program import Program, Stage
 from .clock import Clock
 from .datapath import Datapath
-from .encoding import encode
+from .encoding import check_buildable, encode
 from .lane_logic import LaneDatapaths, fields_of
 from .lanes import Lanes
 from .ports import Port
 from .ram import Ram
 
+MAX_WORD_BITS = 1 << 13
 # A bank is as wide as the lanes, and this many fill an iCE40's block RAM.
 _LANES_A_BLOCK = 16
 
@@ -55,6 +56,11 @@ class Storage:
         self.live = program.kept_bits
         if lanes.words > 1 and lanes.count % _LANES_A_BLOCK == 0 and not (continuous or ports):
             self.live = max(map(_reach, program.stages))
+        if lanes.count > 1 and (bits := lanes.count * program.data_bits) > MAX_WORD_BITS:
+            raise LimitError(
+                f"`lanes`: a word of them holds {bits:,} bits of data, and the limit is "
+                f"{MAX_WORD_BITS:,}; use fewer"
+            )
         if ports and not self.rams:
             raise ExperimentError(
                 "`memory_ports`: this core has no memory; that takes more channels than lanes, "
@@ -82,6 +88,7 @@ class Storage:
 
     @cached_property
     def _lane_bits(self) -> int:
+        check_buildable(self.program, self._optimize)
         few = min(self.lanes.count, 2)
         return len(self._encode(Module(), few)[1].register) // few
 

@@ -127,7 +127,8 @@ def test_a_streamed_secret_is_gone_after_its_packet():
     assert {"clock", "data", "answer"} <= set(registers)
     cores = "".join(
         f"""{experiment.name} core{bit} (.clk(clk), .rst_n(rst_n), .m_axis_probe_tready(slow),
-        .s_axis_obs_tdata(8'd{bit}), .s_axis_obs_tvalid(!ended), .m_axis_result_tready(1'b1));"""
+        .s_axis_obs_tdata(8'd{bit}), .s_axis_obs_tvalid(!core{bit}.m_axis_result_tvalid && !ended),
+        .m_axis_result_tready(1'b1));"""
         for bit in (0, 1)
     )
     same = " && ".join(f"core0.{name} === core1.{name}" for name in registers)
