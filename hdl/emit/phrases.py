@@ -8,7 +8,7 @@ from .comments import LINE_WIDTH
 _STEP = 2
 
 
-class Group(NamedTuple):
+class TextGroup(NamedTuple):
     """`parts` between an opening and a closing. `length` is that of it all on one line.
 
     A line may end between two parts, after the text `trailing` and before the text `leading`.
@@ -22,7 +22,7 @@ class Group(NamedTuple):
     length: int
 
 
-Phrase = str | Group
+Phrase = str | TextGroup
 
 
 def _length(phrase: Phrase) -> int:
@@ -31,22 +31,22 @@ def _length(phrase: Phrase) -> int:
 
 def _group(
     opening: str, parts: Iterable[Phrase], trailing: str, leading: str, closing: str
-) -> Group:
+) -> TextGroup:
     listed = tuple(parts)
     gaps = (len(listed) - 1) * len(f"{trailing} {leading}")
     length = len(opening + closing) + sum(map(_length, listed)) + gaps
-    return Group(opening, listed, trailing, leading, closing, length)
+    return TextGroup(opening, listed, trailing, leading, closing, length)
 
 
-def call(function: str, *arguments: Phrase) -> Group:
+def call(function: str, *arguments: Phrase) -> TextGroup:
     return _group(f"{function}(", arguments, ",", "", ")")
 
 
-def infix(sign: str, operands: Iterable[Phrase]) -> Group:
+def infix(sign: str, operands: Iterable[Phrase]) -> TextGroup:
     return _group("", operands, "", f"{sign} ", "")
 
 
-def wrapped(opening: str, phrase: Phrase, closing: str) -> Group:
+def wrapped(opening: str, phrase: Phrase, closing: str) -> TextGroup:
     return _group(opening, [phrase], "", "", closing)
 
 
