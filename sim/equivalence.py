@@ -157,7 +157,8 @@ def _compare(
         raise AssertionError(f"the runs cover {covered} transitions and readouts of {totals}")
     job = Job(batches, frozenset())
     if design and sees_registers:
-        job = Job(batches, register_names(design), public_register_names(design))
+        registers = register_names(design, bus.outside_rams)
+        job = Job(batches, registers, public_register_names(design))
     if language is VHDL:
         top = f"{bus.module_name}_harness"
         text += vhdl_harness(harness, top)

@@ -40,7 +40,7 @@ def design_of(top: Elaboratable, name: str, ports: Ports, reserved: Collection[s
     for topic in Topic:
         notes = [label.note for label in netlist.labels if label.note and label.topic is topic]
         if statements := layout.section(topic):
-            passages.append(Passage(topic.value, notes, statements))
+            passages.append(Passage(topic.value, list(dict.fromkeys(notes)), statements))
 
     by_name = {named.vector.name: named.vector for named in names if _is_port(named.vector)}
     registers = [named.vector for named in names if named.vector.is_register]
