@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     certificate = None
     if arguments.certificate or arguments.check_certificate:
         path = arguments.check_certificate
-        certificate = Certificate.load(path) if path else certify(experiment)
+        certificate = Certificate.load(path) if path else certify(controller.program)
         fault = certificate_fault(controller, certificate)
         states, time = len(certificate.prefixes), certificate.time
         checks["certificate"] = {"holds": not fault, "states": states, "time": time, "fault": fault}

@@ -15,11 +15,11 @@ _TRIED_RANKS = 16
 # Short segments in a row are merged into fewer bits in these numbers, the most useful first.
 _MERGED = (3, 1, 2, 5, 4)
 _MERGED_BITS, _MERGING_STATES, _MERGING_EFFORT = 5, 4, 1.5
-# A later offer must be better by this share, so that rounding never favours a merged machine.
+# A later allotment must be better by this share, so that rounding never favours a merged machine.
 _BETTER = 1 - 1e-12
 
 
-class Offer(NamedTuple):
+class Allotment(NamedTuple):
     """A layout for the segments in `places`, if at most `most_kept` bits are kept before them."""
 
     places: range
@@ -28,22 +28,22 @@ class Offer(NamedTuple):
     layout: SegmentRules
 
 
-def allocate(segments: Sequence[Segment], states: int) -> list[Offer]:
-    """The offers that cover all segments at the least loss."""
+def allocate(segments: Sequence[Segment], states: int) -> list[Allotment]:
+    """The allotments that cover all segments at the least loss."""
     bits, total = states.bit_length() - 1, sum(segment.rank for segment in segments)
-    offers: list[Offer] = []
+    allotments: list[Allotment] = []
     before = 0
     for place, segment in enumerate(segments):
         fewest = min(segment.rank, bits - (total - segment.rank)) - _FREED_BITS
-        offers += _own_offers(place, segment, states, min(before, bits), max(fewest, 1))
+        allotments += _own_allotments(place, segment, states, min(before, bits), max(fewest, 1))
         before += segment.rank
-    offers += _merged_offers(segments, states, has_room=total <= bits)
+    allotments += _merged_allotments(segments, states, has_room=total <= bits)
 
     losses = [np.full(min(bits, total) + 1, np.inf) for _ in range(len(segments) + 1)]
     picks = [np.zeros(len(one), np.int32) for one in losses]
     losses[0][0] = 0
-    for at in sorted(range(len(offers)), key=lambda at: offers[at].places.stop):
-        places, _, most_kept, layout = offers[at]
+    for at in sorted(range(len(allotments)), key=lambda at: allotments[at].places.stop):
+        places, _, most_kept, layout = allotments[at]
         count = min(most_kept + 1, len(losses[0]) - layout.rank)
         reached = losses[places.start][:count] + layout.loss
         better = layout.rank + np.flatnonzero(
@@ -53,14 +53,14 @@ def allocate(segments: Sequence[Segment], states: int) -> list[Offer]:
 
     chosen, place, kept = [], len(segments), int(losses[-1].argmin())
     while place:
-        chosen.append(offer := offers[picks[place][kept]])
-        place, kept = offer.places.start, kept - offer.layout.rank
+        chosen.append(allotment := allotments[picks[place][kept]])
+        place, kept = allotment.places.start, kept - allotment.layout.rank
     return chosen[::-1]
 
 
-def _own_offers(
+def _own_allotments(
     place: int, segment: Segment, states: int, most_kept: int, fewest: int
-) -> Iterator[Offer]:
+) -> Iterator[Allotment]:
     """For each rank, a layout for each room from the least that it can get up to all it can use."""
     places, bits = range(place, place + 1), states.bit_length() - 1
     most = min(segment.rank, bits)
@@ -69,14 +69,16 @@ def _own_offers(
     for rank in ranks:
         own = []
         for kept in range(min(most_kept, bits - rank), -1, -1):
-            own.append(Offer(places, segment, kept, segment.layout(states >> kept, rank)))
+            own.append(Allotment(places, segment, kept, segment.layout(states >> kept, rank)))
             if not own[-1].layout.is_squeezed:
                 break
         yield from reversed(own)
-    yield Offer(places, segment, bits, segment.layout(1, 0))
+    yield Allotment(places, segment, bits, segment.layout(1, 0))
 
 
-def _merged_offers(segments: Sequence[Segment], states: int, *, has_room: bool) -> Iterator[Offer]:
+def _merged_allotments(
+    segments: Sequence[Segment], states: int, *, has_room: bool
+) -> Iterator[Allotment]:
     """One machine for a few short segments, such as the majority of three bits for all three.
 
     Where every bit can be kept, this is only for segments whose tasks interrupt each other.
@@ -100,7 +102,7 @@ def _merged_offers(segments: Sequence[Segment], states: int, *, has_room: bool) 
                     known.add(key)
                 kept = (states // room).bit_length() - 1
                 if 1 << rank <= room:
-                    yield Offer(run, segment, kept, segment.layout(room, rank))
+                    yield Allotment(run, segment, kept, segment.layout(room, rank))
 
 
 def _can_merge(segments: Sequence[Segment], has_room: bool) -> bool:

@@ -65,7 +65,7 @@ class FullMemory:
 
 def rounded(rows: Floats) -> Floats:
     mantissas, exponents = np.frexp(rows)
-    return np.ldexp(np.round(mantissas * (1 << _BITS)), exponents - _BITS)
+    return np.asarray(np.ldexp(np.round(mantissas * (1 << _BITS)), exponents - _BITS))
 
 
 def by_odds(masses: Floats) -> np.ndarray:

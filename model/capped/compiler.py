@@ -7,11 +7,12 @@ first drafts of their rules. Those that it picks are then searched thoroughly.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from math import fsum
 
 from ..experiment import Experiment
 from ..program.program import Program
 from ..progress import waiting
-from .allocation import Offer, allocate
+from .allocation import Allotment, allocate
 from .assembly import capped_program
 from .exhaustive import TIE
 from .fitting import SLACK
@@ -52,34 +53,36 @@ def _searched(request: _Request) -> Program:
 
     def wider() -> Program:
         draft = _best_draft(tasks, 1 << states.bit_length())
-        return capped_program(tasks, [offer.layout for offer in draft])
+        return capped_program(tasks, [allotment.layout for allotment in draft])
 
     slack = SLACK * float(experiment.tolerance)
-    offers = _searched_thoroughly(_best_draft(tasks, states), request.effort, slack)
-    return with_joined_end(tasks, offers, states, request.effort, wider)
+    allotments = _searched_thoroughly(_best_draft(tasks, states), request.effort, slack)
+    return with_joined_end(tasks, allotments, states, request.effort, wider)
 
 
-def _best_draft(tasks: PartTasks, states: int) -> list[Offer]:
-    return min(_drafts(tasks, states), key=lambda own: sum(one.layout.loss for one in own))
+def _best_draft(tasks: PartTasks, states: int) -> list[Allotment]:
+    return min(_drafts(tasks, states), key=lambda own: fsum(one.layout.loss for one in own))
 
 
-def _drafts(tasks: PartTasks, states: int) -> Iterator[list[Offer]]:
-    """For each way to thin the schedule, the best offers in the states that slots leave."""
+def _drafts(tasks: PartTasks, states: int) -> Iterator[list[Allotment]]:
+    """For each way to thin the schedule, the best allotments in the states that slots leave."""
     for ignored, slot_bits in dict.fromkeys(thinnings(tasks, states.bit_length() - 1)):
         own = tasks if ignored == tasks.ignored else PartTasks(tasks.experiment, ignored)
         if room := states >> slot_bits * slots_needed(own):
             yield allocate(segments_of(own, 1 << slot_bits), room)
 
 
-def _searched_thoroughly(offers: Sequence[Offer], effort: float, slack: float) -> list[Offer]:
+def _searched_thoroughly(
+    allotments: Sequence[Allotment], effort: float, slack: float
+) -> list[Allotment]:
     """The result of a longer search replaces each first draft, unless it no longer fits or loses
     more than the slack, which it spends on sharing tables."""
-    searches = len({problem for offer in offers for problem in offer.layout.searched})
+    searches = len({problem for allotment in allotments for problem in allotment.layout.searched})
     better = []
-    for offer in offers:
-        if (draft := offer.layout).searched:
-            found = offer.segment.layout(draft.states, draft.most_rank, effort / searches)
+    for allotment in allotments:
+        if (draft := allotment.layout).searched:
+            found = allotment.segment.layout(draft.states, draft.most_rank, effort / searches)
             if found.rank <= draft.rank and found.loss <= draft.loss * (1 + slack + TIE):
-                offer = offer._replace(layout=found)
-        better.append(offer)
+                allotment = allotment._replace(layout=found)
+        better.append(allotment)
     return better

@@ -1,9 +1,10 @@
 """The rules for one task within some number of states: exact if those fit, and else searched."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from math import isqrt
+from math import fsum, isqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ from ..parts.outcomes import outcomes
 from ..parts.part import Part, PricedChoice, Solution
 from ..parts.world import World
 from ..program.rules import CappedCount, Skip
+from .outputs import Errors
 from .passes import CappedProblem
-from .readout import WordChooser
+from .readout import WordChooser, bits_of
 from .search import Starts, best_machine, quick_machine
 from .tables import as_solution
 
@@ -31,15 +33,14 @@ SLACK = 0.1
 
 
 class Fitted(NamedTuple):
-    """`losses` has one entry for each choice, and `spent` is the price of the observations.
-
-    Unless `is_squeezed`, more states would not change it.
-    """
+    """`spent` is the price of the observations. Unless `is_squeezed`, more states would not change
+    the rules."""
 
     solution: Solution
-    losses: tuple[float, ...]
+    errors: Errors
     spent: float
-    is_squeezed: bool
+    is_squeezed: bool = False
+    is_searched: bool = False
 
 
 def searched_states(part: Part) -> int:
@@ -54,18 +55,9 @@ def searched_states(part: Part) -> int:
 @lru_cache(maxsize=8192)
 def exact_fit(problem: CappedProblem, tolerance: Fraction) -> Fitted | None:
     """The compiler's own rules, if they fit. A lead is lowered until they do."""
-    part, choices = problem.part, problem.choices
-    lead = max(read.lead or 0 for read in part.reads)
-    for lower in range(min(lead, problem.states), 0, -1) if lead else [0]:
-        if lead and 2 * min(lower, part.reads[0].repeats or lower) - 1 > problem.states:
-            continue
-        own = (
-            replace(part, reads=(part.reads[0]._replace(lead=lower), *part.reads[1:]))
-            if lead
-            else part
-        )
+    for part in _with_lower_leads(problem.part, problem.states):
         try:
-            solution = design(own, choices, tolerance)
+            solution = design(part, problem.choices, tolerance)
         except LimitError:
             continue
         if problem.toggles and isinstance(vote := solution.rules[0], CappedCount):
@@ -75,8 +67,21 @@ def exact_fit(problem: CappedProblem, tolerance: Fraction) -> Fitted | None:
         added = 0 if problem.toggles else len(solution.words)
         fits = added <= problem.rank and 1 << added <= problem.endings
         if fits and all(rule.states <= problem.states for rule in solution.rules):
-            return _judged(part, choices, solution, is_squeezed=lower < lead)
+            fitted = _judged(problem.part, problem.choices, solution)
+            return fitted._replace(is_squeezed=part != problem.part)
     return None
+
+
+def _with_lower_leads(part: Part, states: int) -> Iterator[Part]:
+    """The part with each lead that so many states might follow, from its own down."""
+    first, *others = part.reads
+    if not first.lead:
+        yield part
+        return
+    reach = min(first.lead, first.repeats or first.lead)
+    highest = first.lead if 2 * reach - 1 <= states else (states + 1) // 2
+    for lead in range(highest, 0, -1):
+        yield replace(part, reads=(first._replace(lead=lead), *others))
 
 
 def searched_fit(
@@ -103,33 +108,29 @@ def searched_fit(
     problem = problem._replace(
         states=min(problem.states, limit), rank=rank, endings=min(problem.endings, 1 << rank)
     )
-    return _searched(problem, float(tolerance) * SLACK, effort, starts, problem.states < limit)
+    fitted = _searched(problem, float(tolerance) * SLACK, effort, starts)
+    return fitted._replace(is_squeezed=problem.states < limit, is_searched=True)
 
 
 @lru_cache(maxsize=8192)
-def _searched(
-    problem: CappedProblem, slack: float, effort: float, starts: Starts, can_grow: bool
-) -> Fitted:
+def _searched(problem: CappedProblem, slack: float, effort: float, starts: Starts) -> Fitted:
     machine = best_machine(problem, effort, slack, starts) if effort else quick_machine(problem)
-    return _judged(
-        problem.part, problem.choices, as_solution(problem, machine), is_squeezed=can_grow
-    )
+    return _judged(problem.part, problem.choices, as_solution(problem, machine))
 
 
 @lru_cache(maxsize=8192)
-def _judged(
-    part: Part, choices: tuple[PricedChoice, ...], solution: Solution, *, is_squeezed: bool
-) -> Fitted:
+def _judged(part: Part, choices: tuple[PricedChoice, ...], solution: Solution) -> Fitted:
     """Pushes the part's probability through the rules, in floating point."""
     rules, decisions = solution.rules, tuple(1 << at for at in range(len(solution.words)))
     found = by_formula(part, rules[0], decisions) if len(rules) == 1 else None
-    found = found or outcomes(
-        part, rules, [decisions] * len(rules), (0,) * len(rules), is_exact=False
-    )
+    if found is None:
+        found = outcomes(part, rules, [decisions] * len(rules), [0] * len(rules), is_exact=False)
     words = [combine(solution.words, word) ^ solution.constant for word in found.words]
     masses = found.by_case().T.astype(float) * np.array(part.prior, float)
-    readout = WordChooser(choices)
-    losses = (masses * readout.choice_vectors(at, words) for at in range(len(choices)))
+    chooser, errors = WordChooser(choices), {}
+    for at, choice in enumerate(choices):
+        loss = (masses * chooser.choice_vectors(at, words)).sum()
+        errors[bits_of(choice)] = float(loss) / float(choice.prices[0])
     lengths = zip(part.reads, found.observations, strict=True)
-    spent = sum(float(read.price or 0) * float(length) for read, length in lengths)
-    return Fitted(solution, tuple(float(one.sum()) for one in losses), spent, is_squeezed)
+    spent = fsum(float(read.price or 0) * float(length) for read, length in lengths)
+    return Fitted(solution, errors, spent)

@@ -27,7 +27,7 @@ def least_excess(others: Counter[CappedProblem], last: CappedProblem | None, sta
 
     `last` is one more, whose last block is the last that any of them reads.
     """
-    problems = [*others, *[last] * (last is not None)]
+    problems = [*others, last] if last else list(others)
     scale = max((float(max(one.prices)) for own in problems for one in own.choices), default=0)
     prices = _PRICES * scale
     paid = -prices * (log(states) + _ROUNDING * (others.total() + 1))

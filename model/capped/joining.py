@@ -1,6 +1,7 @@
 """One machine for the last segments, where the register is fullest and sharing it gains most."""
 
 from collections.abc import Callable, Sequence
+from math import fsum
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ from ..errors import LimitError
 from ..gf2 import bits_for
 from ..program.program import Program
 from ..program.reference import ReferenceController
-from .allocation import Offer, as_one_task, is_one_stretch
+from .allocation import Allotment, as_one_task, is_one_stretch
 from .assembly import capped_program
 from .exhaustive import TIE
-from .fitting import SLACK, searched_states
+from .fitting import MAX_SEARCHED_STATES, SLACK, searched_states
 from .search import Moves, pass_work
 from .segments import Segment, segments_of
 from .tasks import PartTasks
@@ -25,7 +26,7 @@ _SMALL_TABLE = 16
 
 
 class _Stretch(NamedTuple):
-    """The same blocks, as `places` among the offers and as `segments`."""
+    """The same blocks, as `places` among the allotments and as `segments`."""
 
     places: range
     segments: list[Segment]
@@ -45,39 +46,41 @@ class _Stretch(NamedTuple):
             max(one.noise.levels for one in reads),
         )
         ramp = [min(states, levels**at) for at in range(min(steps, bits_for(states)))]
-        hidden = 1 << self.hidden_bits
-        return pass_work([*ramp, states], levels, hidden) + (steps - len(ramp)) * pass_work(
-            [states, states], levels, hidden
+        return pass_work(
+            [*ramp, *[states] * (steps + 1 - len(ramp))], levels, 1 << self.hidden_bits
         )
 
 
 def with_joined_end(
     tasks: PartTasks,
-    offers: Sequence[Offer],
+    allotments: Sequence[Allotment],
     states: int,
     effort: float,
     wider: Callable[[], Program],
 ) -> Program:
-    """The offers' program, with the longest stretch that can be searched as one if that is better.
+    """The program, with one machine for the longest stretch that allows it, if that is better.
 
     `wider` gives a program with one bit more, which the search can narrow.
     """
-    layouts, segments = [offer.layout for offer in offers], segments_of(tasks)
+    layouts, segments = [allotment.layout for allotment in allotments], segments_of(tasks)
     program = capped_program(tasks, layouts)
-    for stretch in _last_stretches(segments, offers):
+    for stretch in _last_stretches(segments, allotments):
         places, blocks, is_whole = stretch.places, stretch.blocks, stretch.segments == segments
         slots = (one for one in program.stages if one.in_slot and one.blocks[0] not in blocks)
         slot_bits = max((one.count_offset + one.count_bits for one in slots), default=0)
         room = states >> slot_bits + sum(layout.rank for layout in layouts[: places.start])
-        is_done = sum(len(one.tasks) for one in stretch.segments) == 1 and room.bit_count() == 1
-        if (
-            is_done
-            or room >> 16
-            or stretch.work(room) > (_MOST_WORK if is_whole else _MOST_PARTIAL_WORK)
-        ):
+        if sum(len(one.tasks) for one in stretch.segments) == 1 and room.bit_count() == 1:
+            continue  # Its own search has had all that room already.
+        # Fewer states than there is room for may still gain, unless they cannot hold the decisions.
+        fewest = 2 << sum(layouts[at].rank for at in places)
+        room = min(room, MAX_SEARCHED_STATES)
+        most_work = _MOST_WORK if is_whole else _MOST_PARTIAL_WORK
+        while is_whole and room >= 2 * fewest and stretch.work(room) > most_work:
+            room //= 2
+        if stretch.work(room) > most_work:
             continue
         (joined,) = as_one_task([stretch.segments])
-        if searched_states(joined.tasks[0].part) < room:
+        if searched_states(joined.tasks[0].part) < min(room, fewest):
             continue
         try:
             known = (program, wider()) if is_whole else (program,)
@@ -86,21 +89,26 @@ def with_joined_end(
         except LimitError:  # A block is too long for tables, and has not needed them so far.
             break
         margin = TIE + (SLACK * float(tasks.experiment.tolerance) if room > _SMALL_TABLE else 0)
-        if found.loss < sum(layouts[at].loss for at in places) * (1 - margin):
+        if found.loss < fsum(layouts[at].loss for at in places) * (1 - margin):
             return capped_program(tasks, [*layouts[: places.start], found, *layouts[places.stop :]])
         break
     return program
 
 
-def _last_stretches(segments: Sequence[Segment], offers: Sequence[Offer]) -> list[_Stretch]:
+def _last_stretches(segments: Sequence[Segment], allotments: Sequence[Allotment]) -> list[_Stretch]:
     """Those that hold the last kept bit and could be one machine: the largest first, and of equals
-    the earliest. The offers may stem from a thinner schedule, so their edges can differ."""
-    last = max((at for at, one in enumerate(offers) if one.layout.rank), default=len(offers) - 1)
-    ends = [0, *(offer.segment.blocks.stop for offer in offers)]
-    starts = [*(offer.segment.blocks.start for offer in offers), segments[-1].blocks.stop]
+    the earliest. The allotments may stem from a thinner schedule, so their edges can differ."""
+    last = max(
+        (at for at, one in enumerate(allotments) if one.layout.rank), default=len(allotments) - 1
+    )
+    ends = [0, *(allotment.segment.blocks.stop for allotment in allotments)]
+    starts = [
+        *(allotment.segment.blocks.start for allotment in allotments),
+        segments[-1].blocks.stop,
+    ]
     found = []
     for first in range(max(last - _MOST_HIDDEN_BITS, 0), last + 1):
-        for stop in range(last + 1, min(first + _MOST_HIDDEN_BITS, len(offers)) + 1):
+        for stop in range(last + 1, min(first + _MOST_HIDDEN_BITS, len(allotments)) + 1):
             low, high = ends[first], starts[stop]
             own = [one for one in segments if one.blocks.stop > low and one.blocks.start < high]
             stretch = _Stretch(range(first, stop), own)

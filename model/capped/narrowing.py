@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Integers
+from .products import NARROW
 
 _SMOOTHING, _TINY = 1e-14, 1e-300
 
@@ -12,7 +13,7 @@ def nearest_few(losses: Floats, most: int, copies: int = 1) -> Integers:
 
     A group is `copies` columns in a row. The groups that would be missed least are dropped.
     """
-    nearest = losses.argmin(axis=1)
+    nearest: Integers = losses.argmin(axis=1)
     if losses.shape[1] <= most * copies:
         return nearest
     groups = np.flatnonzero(np.bincount(nearest // copies))
@@ -52,6 +53,8 @@ def tangents(masses: Floats, most: int) -> Floats:
     and for one bit it is the factor by which the merge raises the error of a long vote.
     """
     chosen = masses[:: 1 + len(masses) // (most + 1)]
-    roots = np.sqrt(chosen + chosen.sum(axis=1, keepdims=True) * _SMOOTHING + _TINY)
+    # Products of wide rows keep fewer digits, so their slopes must not be too steep.
+    floor = chosen.sum(axis=1, keepdims=True) * (_SMOOTHING if masses.shape[1] > NARROW else 0)
+    roots = np.sqrt(chosen + floor + _TINY)
     slopes: Floats = roots.sum(axis=1, keepdims=True) / roots
     return slopes

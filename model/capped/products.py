@@ -9,14 +9,16 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 
-_NARROW, _FEW_TERMS = 8, 1 << 15
+# Up to this width, each product is right to its own last digits, however small it is.
+NARROW = 8
+_FEW_TERMS = 1 << 15
 _MANTISSA_BITS = 53
 
 
 def dot_rows(left: Floats, right: Floats) -> Floats:
     """The product of each row of `left` with each row of `right`. No entry may be negative."""
     width = left.shape[1]
-    if width <= _NARROW:
+    if width <= NARROW:
         total: Floats = left[:, :1] * right[:, 0]
         for column in range(1, width):
             total += left[:, column, None] * right[:, column]
@@ -28,7 +30,7 @@ def dot_rows(left: Floats, right: Floats) -> Floats:
     right_high, right_low, right_scale = _digits(right, bits)
     total = (left_high @ right_low.T + left_low @ right_high.T) / (1 << bits)
     total += left_high @ right_high.T
-    return np.ldexp(total, left_scale + right_scale.T)
+    return np.asarray(np.ldexp(total, left_scale + right_scale.T))
 
 
 def _digits(rows: Floats, bits: int) -> tuple[Floats, Floats, np.ndarray]:

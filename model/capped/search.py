@@ -6,6 +6,7 @@ Work is counted, not timed, so that the result does not depend on the computer.
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from math import fsum
 
 import numpy as np
 
@@ -26,11 +27,15 @@ _MOST_EXHAUSTED_STATES = 16
 _SHORT_EFFORT, _PROVING_EFFORT = 0.05, 0.25
 _WIDE_START, _WIDEST_START = 16, 64
 
+# A machine as the next state for each time, and then each state and level.
+Moves = tuple[tuple[int, ...], ...]
+Starts = tuple[Moves, ...]
+
 
 def pass_work(widths: Sequence[int], levels: int, hidden: int) -> float:
     """About the seconds that two passes take, over a machine with so many states by time."""
     per_product = 6e-9 * (min(hidden, 8) + hidden / 16)
-    return sum(
+    return fsum(
         1.2e-4 + before * levels * (after * per_product + hidden * 8e-8)
         for before, after in pairwise(widths)
     )
@@ -103,10 +108,10 @@ def exhausted(problem: CappedProblem) -> Exhausted:
         return Exhausted(0.0)
     if 0 not in (beliefs := FullMemory(Passes(problem))).futures:
         return Exhausted(0.0)
-    return exhaust(beliefs, problem.states, _unproved(problem, _SHORT_EFFORT).loss)
+    return exhaust(beliefs, problem.states, _local_best(problem, _SHORT_EFFORT).loss)
 
 
-def _unproved(
+def _local_best(
     problem: CappedProblem, effort: float, starts: Sequence[Sequence[Floats]] = ()
 ) -> ClockedMachine:
     search = _Search(problem, effort)
@@ -120,15 +125,10 @@ def _unproved(
     best, fruitless = min(found, key=lambda one: one.loss), 0
     while search.effort_left > 0 and fruitless < _FRUITLESS_KICKS:
         rival = search.kicked(best)
-        best, fruitless = (
-            (rival, 0) if rival.loss < best.loss * (1 - TIE) else (best, fruitless + 1)
-        )
+        fruitless += 1
+        if rival.loss < best.loss * (1 - TIE):
+            best, fruitless = rival, 0
     return best
-
-
-# A machine as the next state for each time, and then each state and level.
-Moves = tuple[tuple[int, ...], ...]
-Starts = tuple[Moves, ...]
 
 
 @lru_cache(maxsize=256)
@@ -140,12 +140,12 @@ def best_machine(
     Unless the result is proved to be the best, it gives up the share `slack` of its loss if that
     lets more steps share a table.
     """
-    passes, proof = (
-        Passes(problem),
-        exhausted(problem) if effort >= _PROVING_EFFORT else Exhausted(0.0),
-    )
+    passes = Passes(problem)
+    proof = exhausted(problem) if effort >= _PROVING_EFFORT else Exhausted(0.0)
     masses = [*filter(None, [proof.masses]), *map(passes.masses_of, starts)]
-    best = _unproved(problem, min(_SHORT_EFFORT, effort) if proof.least else effort, masses)
-    if proof.least and best.loss > proof.least * (1 + TIE):
-        best = min(best, _unproved(problem, effort, masses), key=lambda one: one.loss)
-    return with_shared_tables(passes, best, slack * (best.loss > proof.least * (1 + TIE)))
+    if proof.least:  # A short search shows whether the bound can be reached.
+        best = _local_best(problem, _SHORT_EFFORT, masses)
+        if best.loss <= proof.least * (1 + TIE):
+            return with_shared_tables(passes, best, 0)
+    best = _local_best(problem, effort, masses)
+    return with_shared_tables(passes, best, slack if best.loss > proof.least * (1 + TIE) else 0)

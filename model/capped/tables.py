@@ -21,7 +21,7 @@ def as_solution(problem: CappedProblem, machine: ClockedMachine) -> Solution:
     for block, read in enumerate(problem.part.reads):
         moves = list(islice(steps, read.repeats))
         ends = [(table < 0) | (at + 1 == len(moves)) for at, table in enumerate(moves)]
-        ends = ends[: 1 + [one.all() for one in ends].index(True)]
+        ends = ends[: 1 + [bool(one.all()) for one in ends].index(True)]
         moves = [np.where(table < 0, ~table, table) for table in moves[: len(ends)]]
         successors, codes, folds = moves, list(map(np.zeros_like, moves)), [0]
         if problem.toggles:

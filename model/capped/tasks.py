@@ -115,6 +115,17 @@ class PartTasks:
             return False
         return self.experiment.has_own_odds or solved_size(task.part) <= _QUICKLY_SOLVED
 
+    def choices_for(self, task: PartTask, outputs: int) -> tuple[PricedChoice, ...]:
+        """The task's choices that these outputs need, priced for those outputs alone."""
+        choices = []
+        for choice in task.choices:
+            if summed := [at for at in self.summed_outputs(task, choice) if outputs >> at & 1]:
+                price = sum((self.prices[at] for at in summed), Fraction(0))
+                choices.append(choice._replace(prices=(price, price)))
+            elif task.outputs(bits_of(choice)) & outputs:
+                choices.append(choice)
+        return tuple(choices)
+
     def summed_outputs(self, task: PartTask, choice: PricedChoice) -> list[int]:
         """The outputs of which this choice is a share. There are none if it is a whole answer."""
         return [at for at in set_bits(task.outputs(bits_of(choice))) if at in self.prices]

@@ -31,7 +31,9 @@ def with_least_loss(
     own = risks.expected_loss.mean
     if states is None or own == least:
         return replace(risks, least_loss=_float_below(least), is_optimal=own == least)
-    from ..capped.bounds import TIE, least_capped_loss  # Late: most experiments never need it.
+    # Late: most experiments never need them.
+    from ..capped.bounds import least_capped_loss
+    from ..capped.exhaustive import TIE
 
     bound = least_capped_loss(world, states, _float_below(least))
     if own < bound * (1 - TIE):  # It is another controller, with more states than the cap allows.

@@ -57,9 +57,7 @@ class Certificate(NamedTuple):
                 tuple(map(_suffix, suffixes)),
             )
         except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"{path}: not a certificate: {error}. `tallygate memory --certificate` writes one"
-            ) from None
+            raise InputError(f"{path}: not a certificate: {error}") from None
 
 
 def _bits(value: object, field: str) -> str:

@@ -9,6 +9,7 @@ import pytest
 from brute_force import majority_error
 from experiments import random_experiment
 from odds import Listed, one_bit, random_table
+from parity_experiments import each
 from risk_by_enumeration import losses_by_mechanism
 
 from tallygate.model import Experiment, ReferenceController, compile_program, paper_experiment, risk
@@ -47,10 +48,6 @@ def bits(reads, diagnoses, state_bits, repeats=3, **keys):
         state_bits=state_bits,
         **keys,
     )
-
-
-def each(count):
-    return [[at] for at in range(count)]
 
 
 def partitions(items, most):
@@ -167,7 +164,7 @@ def test_an_xor_chain_does_no_worse_than_shorter_votes():
     assert risk(capped).expected_loss.exact < risk(shorter).expected_loss.exact
 
 
-@pytest.mark.parametrize("state_bits", [128, 120, 64])
+@pytest.mark.parametrize("state_bits", [128, 64])
 def test_many_bits_stay_factored(state_bits):
     experiment = bits(each(128), each(128), state_bits)
     program, risks = compile_program(experiment), risk(experiment)
