@@ -10,7 +10,7 @@ from ...core.gates import HIGH, LOW, all_of, any_of, invert, wire
 from ...core.marks import Topic, describe
 from .decoding import AddressDecoder, BusWrite
 from .feeding import WrittenObservation, written_observation
-from .layout import Access
+from .layout import FieldAccess
 from .register_map import PROBES, QUESTIONS, RESULTS
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class RegisterBlock(PlainComponent):
         stored["irq_pending"] = self._interrupt(m, write, clears, stored["irq_enable"])
         written = written_observation(m, registers, write, running & stored["from_cpu"], clears)
         self._feed(m, written, running, stored["from_cpu"])
-        writable = registers.having(Access.SETTING, Access.EVENT, Access.OBSERVATION)
+        writable = registers.having(FieldAccess.SETTING, FieldAccess.EVENT, FieldAccess.OBSERVATION)
         fails = any_of(~target.at_any(writable), is_past_channels, written.is_refused)
         outputs = BlockOutputs(
             written.write_ends,
@@ -100,7 +100,7 @@ class RegisterBlock(PlainComponent):
 
     def _keep_settings(self, m: Module, write: BusWrite) -> tuple[dict[str, Value], Value]:
         """The settings by name, and whether the write names a channel that does not exist."""
-        fields = (one for one in self._map.fields.values() if one.access is Access.SETTING)
+        fields = (one for one in self._map.fields.values() if one.access is FieldAccess.SETTING)
         settings = {field.name: Signal(field.width, name=field.name) for field in fields}
         is_past, channel = LOW, settings.get("result_channel", Cat())
         if self._bus.lanes.words < 1 << len(channel):

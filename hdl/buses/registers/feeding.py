@@ -7,7 +7,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from ...core.gates import HIGH, all_of, wire
 from ...core.marks import Topic, describe
 from .decoding import BusWrite
-from .layout import WORD_BITS, Access
+from .layout import WORD_BITS, FieldAccess
 from .register_map import RegisterMap
 
 _PLACE_NOTE = (
@@ -48,5 +48,5 @@ def written_observation(
         # Between packed writes `place` is 0, so this serves OBS_DATA too.
         data = wire(m, "unpacked", write.from_piece(place, registers.stride))[: single.width]
         gives, ends = gives | at_packed, wire(m, "write_ends", ~at_packed | place.all())
-    is_refused = target.at_any(registers.having(Access.OBSERVATION)) & ~is_wanted
+    is_refused = target.at_any(registers.having(FieldAccess.OBSERVATION)) & ~is_wanted
     return WrittenObservation(all_of(write.is_made, gives, is_wanted), data, ends, is_refused)

@@ -9,7 +9,7 @@ from ....model.gf2 import bits_for
 WORD_BITS, WORD_BYTES = 32, 4
 
 
-class Access(Enum):
+class FieldAccess(Enum):
     """What software may do with a field. The values are the usual words of a datasheet."""
 
     READING = "R"
@@ -25,7 +25,7 @@ class RegisterField(NamedTuple):
     name: str
     low: int
     width: int
-    access: Access
+    access: FieldAccess
     meaning: str
 
 
@@ -65,7 +65,7 @@ class Register(NamedTuple):
     def index_bits(self) -> int:
         return bits_for(self.length)
 
-    def has(self, *accesses: Access) -> bool:
+    def has(self, *accesses: FieldAccess) -> bool:
         return any(field.access in accesses for field in self.fields)
 
     def words(self) -> Iterator[RegisterWord]:

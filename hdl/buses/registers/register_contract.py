@@ -8,9 +8,9 @@ from ....model.gf2 import bits_for
 from ....model.program.ops import Ops, W
 from ..contract import Contract, Expectation, Tick
 from ..run import Run
-from .layout import WORD_BITS, Access
+from .layout import WORD_BITS, FieldAccess
 from .register_map import PROBES, QUESTIONS, RESULTS
-from .transfers import Addressed, Write
+from .transfers import Addressed, OfferedWrite
 
 if TYPE_CHECKING:
     from .register_bus import RegisterBus
@@ -43,7 +43,7 @@ class RegisterContract(Contract[W]):
     def __init__(self, bus: "RegisterBus", ops: Ops[W], run: Run[W]) -> None:
         super().__init__(bus, ops, run)
         self._map = registers = bus.registers
-        kept = (Access.SETTING, Access.EVENT)
+        kept = (FieldAccess.SETTING, FieldAccess.EVENT)
         stored = {one.name: one.width for one in registers.fields.values() if one.access in kept}
         stored |= {"running": 1, "place": bits_for(registers.per_word)}
         of_run = {"was_done": 1, "obs_held": (registers["obs_data"].length - 1) * WORD_BITS}
@@ -67,11 +67,11 @@ class RegisterContract(Contract[W]):
     ) -> tuple[dict[str, W], list[Expectation[W]]]:
         """The front end's next words, and its ports."""
 
-    def _write(self, inputs: Mapping[str, W], is_made: W) -> Write[W]:
+    def _write(self, inputs: Mapping[str, W], is_made: W) -> OfferedWrite[W]:
         address, data, strobes, _ = self.bus.transfer
-        return Write(self.ops, inputs[address], is_made, inputs[data], inputs[strobes])
+        return OfferedWrite(self.ops, inputs[address], is_made, inputs[data], inputs[strobes])
 
-    def _is_set(self, write: Write[W], register: str, flag: str) -> W:
+    def _is_set(self, write: OfferedWrite[W], register: str, flag: str) -> W:
         return write.sets(self._map[register], self._map.fields[flag].low)
 
     def _after_reset(self, state: dict[str, W], inputs: Mapping[str, W]) -> dict[str, W]:
@@ -121,11 +121,11 @@ class RegisterContract(Contract[W]):
     def _listening(self, state: Mapping[str, W]) -> W:
         return self.ops.all(state["running"], self.ops.negate(state["from_cpu"]))
 
-    def _settings(self, state: Mapping[str, W], write: Write[W]) -> tuple[dict[str, W], W]:
+    def _settings(self, state: Mapping[str, W], write: OfferedWrite[W]) -> tuple[dict[str, W], W]:
         """The next settings and interrupt, and whether they accept the write."""
         ops, done, after = self.ops, self._done(state), {}
         accepted = [write.is_at(self._map["irq_pending"])]
-        for register in self._map.having(Access.SETTING):
+        for register in self._map.having(FieldAccess.SETTING):
             name, low, width, *_ = register.fields[-1]
             new = ops.bits(write.over(register, ops.shifted(state[name], low)), low, width)
             fits = ops.less(new, self.bus.lanes.words) if name == "result_channel" else self._one
@@ -137,11 +137,11 @@ class RegisterContract(Contract[W]):
         return after | {"was_done": done}, ops.any(*accepted)
 
     def _observations(
-        self, state: Mapping[str, W], write: Write[W]
+        self, state: Mapping[str, W], write: OfferedWrite[W]
     ) -> tuple[dict[str, W], W, W, W]:
         """The next words; whether an observation is given; its value; whether it is accepted."""
         ops, registers, single = self.ops, self._map, self._map["obs_data"]
-        words = [word for one in registers.having(Access.OBSERVATION) for word in one.words()]
+        words = [word for one in registers.having(FieldAccess.OBSERVATION) for word in one.words()]
         covered = [ops.all(state["running"], state["from_cpu"], write.covers(one)) for one in words]
         is_accepted = ops.any(*covered)
         gives = ops.all(write.is_made, ops.any(*covered[single.length - 1 :]))
@@ -193,7 +193,7 @@ class RegisterContract(Contract[W]):
         )
 
     def other_observations(self, inputs: dict[str, W], others: Mapping[str, W]) -> dict[str, W]:
-        name, registers = self.bus.transfer.write_data, self._map.having(Access.OBSERVATION)
+        name, registers = self.bus.transfer.write_data, self._map.having(FieldAccess.OBSERVATION)
         observes = self._write(inputs, self._one).is_at(*registers)
         return inputs | {name: self.ops.select(observes, others[name], inputs[name])}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from ....model.gf2 import bits_for
 from ....model.program.program import Program
 from ...core.ports import Port
-from .layout import WORD_BITS, WORD_BYTES, Access, Register, RegisterField
+from .layout import WORD_BITS, WORD_BYTES, FieldAccess, Register, RegisterField
 
 # Each of these has the name and the width of a port of the plain core.
 PROBES = ("probe_context", "probe_port", "probe_channel")
@@ -50,25 +50,25 @@ class RegisterMap:
         self.knows_probes = not program.adapts or len(probes) == 1
         self.per_word = max(1, WORD_BITS // self.stride) if self.knows_probes else 1
 
-        commands = _flag("start", 0, Access.COMMAND), _flag("erase", 1, Access.COMMAND)
-        self._add("control", *commands, _flag("from_cpu", 2, Access.SETTING))
+        commands = _flag("start", 0, FieldAccess.COMMAND), _flag("erase", 1, FieldAccess.COMMAND)
+        self._add("control", *commands, _flag("from_cpu", 2, FieldAccess.SETTING))
         flags = enumerate(("busy", "done", "query_known", "erased"))
         status = (_flag(name, bit) for bit, name in flags if name == "busy" or name in ports)
         self._add("status", *status)
-        self._add("irq_enable", _flag("irq_enable", 0, Access.SETTING))
-        self._add("irq_pending", _flag("irq_pending", 0, Access.EVENT))
-        self._add_ports(("obs_data",), Access.OBSERVATION)
+        self._add("irq_enable", _flag("irq_enable", 0, FieldAccess.SETTING))
+        self._add("irq_pending", _flag("irq_pending", 0, FieldAccess.EVENT))
+        self._add_ports(("obs_data",), FieldAccess.OBSERVATION)
         if self.per_word > 1:
             meaning = (
                 f"A write gives {self.per_word} values of OBS_DATA in turn, from bit 0 up"
                 + f", {self.stride} bits apart" * (self.stride > 1)
                 + "."
             )
-            packed = RegisterField("obs_packed", 0, WORD_BITS, Access.OBSERVATION, meaning)
+            packed = RegisterField("obs_packed", 0, WORD_BITS, FieldAccess.OBSERVATION, meaning)
             self._add(packed.name, packed)
-        self._add_ports(PROBES, Access.READING)
-        self._add_ports(QUESTIONS, Access.SETTING)
-        self._add_ports(RESULTS, Access.READING)
+        self._add_ports(PROBES, FieldAccess.READING)
+        self._add_ports(QUESTIONS, FieldAccess.SETTING)
+        self._add_ports(RESULTS, FieldAccess.READING)
         self.address_bits = bits_for(self._end)
         self.fields = {field.name: field for register in self for field in register.fields}
 
@@ -78,10 +78,10 @@ class RegisterMap:
         self.registers[name] = register._replace(address=address)
         self._end = address + register.length * WORD_BYTES
 
-    def _add_ports(self, names: tuple[str, ...], access: Access) -> None:
+    def _add_ports(self, names: tuple[str, ...], access: FieldAccess) -> None:
         for name in filter(self._ports.__contains__, names):
             width, meaning = self._ports[name].width, _MEANINGS[name]
-            if access is Access.OBSERVATION and width > WORD_BITS:
+            if access is FieldAccess.OBSERVATION and width > WORD_BITS:
                 meaning += " Write its words in order: the last one gives it."
             self._add(name, RegisterField(name, 0, width, access, meaning))
 
@@ -95,7 +95,7 @@ class RegisterMap:
         """Whether it has a field of that name."""
         return name in self.fields
 
-    def having(self, *accesses: Access) -> list[Register]:
+    def having(self, *accesses: FieldAccess) -> list[Register]:
         return [register for register in self if register.has(*accesses)]
 
     def mask(self, flag: str) -> int:
@@ -114,5 +114,5 @@ class RegisterMap:
         return rows
 
 
-def _flag(name: str, bit: int, access: Access = Access.READING) -> RegisterField:
+def _flag(name: str, bit: int, access: FieldAccess = FieldAccess.READING) -> RegisterField:
     return RegisterField(name, bit, 1, access, _MEANINGS[name])

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from ...emit.comments import as_comment
-from .layout import WORD_BITS, Access, RegisterField, RegisterWord
+from .layout import WORD_BITS, FieldAccess, RegisterField, RegisterWord
 from .preamble import preamble
 from .register_bus import RegisterBus
 
 _PROPERTIES = {
-    Access.READING: "sw = r; hw = w;",
-    Access.SETTING: "sw = rw; hw = r; reset = 0;",
-    Access.COMMAND: "sw = w; hw = r; singlepulse; reset = 0;",
-    Access.EVENT: "sw = rw; hw = w; posedge intr; onwrite = woclr; precedence = hw; reset = 0;",
-    Access.OBSERVATION: "sw = w; hw = r; swmod;",
+    FieldAccess.READING: "sw = r; hw = w;",
+    FieldAccess.SETTING: "sw = rw; hw = r; reset = 0;",
+    FieldAccess.COMMAND: "sw = w; hw = r; singlepulse; reset = 0;",
+    FieldAccess.EVENT: "sw = rw; hw = w; posedge intr; onwrite = woclr; precedence = hw; reset = 0;",
+    FieldAccess.OBSERVATION: "sw = w; hw = r; swmod;",
 }
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic
 
 from ....model.program.ops import Ops, W
-from .layout import WORD_BITS, WORD_BYTES, Access, Register, RegisterWord
+from .layout import WORD_BITS, WORD_BYTES, FieldAccess, Register, RegisterWord
 
-_READABLE = (Access.READING, Access.SETTING, Access.EVENT)
+_READABLE = (FieldAccess.READING, FieldAccess.SETTING, FieldAccess.EVENT)
 
 
 class Addressed(Generic[W]):
@@ -36,7 +36,7 @@ class Addressed(Generic[W]):
         return found
 
 
-class Write(Addressed[W]):
+class OfferedWrite(Addressed[W]):
     """The write on the bus's wires. It has an effect only in a clock where it `is_made`."""
 
     def __init__(self, ops: Ops[W], address: W, is_made: W, data: W, strobes: W) -> None:
