@@ -11,7 +11,9 @@ _PROPERTIES = {
     FieldAccess.READING: "sw = r; hw = w;",
     FieldAccess.SETTING: "sw = rw; hw = r; reset = 0;",
     FieldAccess.COMMAND: "sw = w; hw = r; singlepulse; reset = 0;",
-    FieldAccess.EVENT: "sw = rw; hw = w; posedge intr; onwrite = woclr; precedence = hw; reset = 0;",
+    FieldAccess.EVENT: (
+        "sw = rw; hw = w; posedge intr; onwrite = woclr; precedence = hw; reset = 0;"
+    ),
     FieldAccess.OBSERVATION: "sw = w; hw = r; swmod;",
 }
 
