@@ -99,7 +99,7 @@ class _Rebuilder:
         if key not in self._groups:
             verdicts = table_verdicts(found.counts, found.rows, found.words, MAX_ADDRESS_BITS)
             verdict = min(verdicts, key=logic_cells, default=None)
-            self._groups[key] = verdict and CountedGroup(found.blocks, verdict)
+            self._groups[key] = CountedGroup(found.blocks, verdict) if verdict else None
         if (group := self._groups[key]) is None:
             return None
         more_memory = (group.offsets[-1] - stages[0].count_bits) * (self._program.channels - 1)

@@ -16,7 +16,7 @@ _INPUTS_A_CELL = 3.5
 class Multiplexers(NamedTuple):
     """Those that one address bit steers. Signals 0 and 1 are constants; each row adds one more."""
 
-    index: int
+    axis: int
     bit: int
     inputs: Integers
 

@@ -89,7 +89,7 @@ class Verdict(ABC):
             )
         first, *others = (count.start + np.arange(count.length + 1) for count in self.counts)
         # One slice at a time keeps the intermediate arrays small.
-        slices = (self.word(ARRAYS, [ARRAYS.number(one), *np.ix_(*others)]) for one in first)
+        slices = (self.word(ARRAYS, [np.asarray(one), *np.ix_(*others)]) for one in first)
         return np.stack([np.broadcast_to(words, shape[1:]) for words in slices], dtype=np.int64)
 
 

@@ -96,7 +96,8 @@ class LikeliestWord(Verdict):
                 paths = [_charged(ops, path, prices[dot(row, path.flips)], most) for path in paths]
             paths = self._survivors(ops, paths, rows[index + 1 :], detours)
 
-        takes = _selected(ops, self._last_choice(ops, paths, values, votes), *paths, detours)
+        takes_other = self._last_choice(ops, paths, values, votes)
+        takes = _selected(ops, takes_other, paths[0], paths[1], detours)
         word = code.first_guess(ops, votes)
         for taken, detour in zip(takes, detours.basis, strict=True):
             word = ops.xor(word, ops.select(_word(ops, taken), combine(code.columns, detour), 0))

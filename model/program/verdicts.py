@@ -107,7 +107,8 @@ class CorrectionTable(Verdict):
 def margins(count: Count) -> Integers:
     """The margin of each value, in whole steps. It has one bit less than the count."""
     steps = np.abs(2 * (np.arange(1 << count.bits) - count.start) - count.length) // 2
-    return np.minimum(steps, (1 << count.bits - 1) - 1)
+    clipped: Integers = np.minimum(steps, (1 << count.bits - 1) - 1)
+    return clipped
 
 
 def correction_address(
