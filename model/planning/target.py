@@ -94,8 +94,9 @@ class TargetSearch:
                 self._meets(problem.least_loss()[0]) and tried < most and not self._deadline.passed
             )
         # Menus that have grown to their end may show a higher floor than they did at first.
-        self._check_reach(problem, is_exhausted=tried >= most)
-        return not self._last_moment.passed
+        # After the deadline they stop growing, so a budget that fails then shows nothing.
+        self._check_reach(problem, is_exhausted=tried >= most and not self._deadline.passed)
+        return tried < most and not self._last_moment.passed
 
     def _check_reach(self, problem: Problem, is_exhausted: bool = False) -> None:
         goal = self._goal

@@ -25,6 +25,12 @@ CASES = [
 ]
 
 
+def test_running_out_of_time_is_not_called_out_of_reach():
+    checked = parity_experiment([[0], [1], [0, 1]], each(2))
+    with pytest.raises(LimitError, match="found in time"):
+        plan(checked, target="1e-6", time_limit=0)
+
+
 def figure(best, goal):
     return best.risk if "budget" in goal else best.observations
 
