@@ -55,7 +55,7 @@ class BurstForm:
         self._even_handed = is_even_handed(self.experiment, noises, bursts)
         self._means: dict[str, Exact] = {}
         self._first = first_weights(bursts)
-        self._entering = self.entering(self._first, lambda passage: sum(passage.ways.values()))
+        self._entering = self.entering(self._first, lambda one: np.sum([*one.ways.values()], 0))
 
     @cached_property
     def two_runs(self) -> "_BurstTwoRuns":
@@ -125,7 +125,7 @@ class BurstForm:
 
 def _never_cancelled(columns: Mapping[int, int]) -> set[int]:
     """The places whose column is no sum of the others, so that no other errors can undo theirs."""
-    span, basis, cancelled = Span(), [], 0
+    span, basis, cancelled = Span(), list[int](), 0
     for place, column in columns.items():
         selection = span.add(column)
         if span.rank > len(basis):

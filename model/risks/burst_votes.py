@@ -100,8 +100,8 @@ def _one_case(
 ) -> PassageCase:
     shares, rates, values = zip(*case, strict=True)
     laws = [ObservationLaw.of(flips, bursts) for flips in rates]
-    table, sizes = np.eye(2, dtype=object), [1] * len(votes)
-    now, scale = 0, 1
+    table: Matrix = np.eye(2, dtype=object)
+    sizes, now, scale = [1] * len(votes), 0, 1
     for time, place, seen in progress(_turns(votes), "observations"):
         vote, value, gap = votes[place], values[place], idle_passage(time - now, bursts)
         right, misread = gap.ways[0] @ laws[place].weights[value, [value, 1 - value]]
@@ -113,7 +113,7 @@ def _one_case(
     # Each axis now has an entry for a right decision, and perhaps one for a wrong decision.
     masks = product(*([0, 1 << place][:size] for place, size in enumerate(sizes)))
     ways = dict(zip(map(sum, masks), table.reshape(-1, 2, 2), strict=True))
-    return PassageCase(prod(shares), scale, ways)
+    return PassageCase(Fraction(prod(shares)), scale, ways)
 
 
 def _counted(right: Matrix, misread: Matrix, vote: TimedVote, value: int, seen: int) -> Matrix:

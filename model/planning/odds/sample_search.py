@@ -99,6 +99,8 @@ class SampleSearch:
         except OutOfTime:
             if not self._best:
                 self._choose(aim, Deadline(0))
+            if isinstance(aim, ReachTarget):
+                aim.out_of_reach = None  # That would hold only for the repeats tried so far.
         return self._best, self._bounds[aim]
 
     def _choose(self, aim: Aim, deadline: Deadline) -> Outcome | None:

@@ -102,7 +102,7 @@ def test_the_written_file_has_the_plan_s_risk(tmp_path, capsys):
         ({}, {"bursts": BURSTS, "budget": 9, "max_state_bits": 1}, "even one observation"),
         ({}, {"bursts": BURSTS, "target": "1e-9", "max_repeats": 5}, "nearest has any_diagnosis"),
         ({"state_bits": 2}, {"budget": 9}, "state_bits: a capped controller"),
-        ({"deadline": 9}, {"budget": 9}, "deadline: the controller"),
+        ({"deadline": 9}, {"budget": 9, "bursts": BURSTS}, "`bursts`"),
     ],
 )
 def test_refusals_name_their_cause(changes, options, cause):
