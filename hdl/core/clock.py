@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 
 from ...model.program.program import Program
-from .gates import equals, wire
+from .estimate import table_inputs
+from .gates import LOW, all_of, any_of, invert, wire
 from .lookup import lookup
 from .marks import Topic, describe, field
 
@@ -24,29 +25,51 @@ class DecodedClock(NamedTuple):
 
 
 class Clock(ABC):
-    """Where a run is: a *row*, which belongs to one block, and a *phase* within the row."""
+    """Where a run is: a *row*, which tells the block, and a *phase* within the block.
+
+    The whole register has one enable, which is high where it counts an observation.
+    """
 
     register: Signal
     done: Value
+    # The same for the ports. Where `done` takes a gate, this one reads a further bit. Synthesis
+    # would otherwise put the ports' LUT in front of the enable's, which is too slow.
+    shown_done: Value
     last: Value  # The next observation is the last that its block may take.
-    unopened: Value  # The data register has not yet been set up for this block.
     topic = Topic.CLOCK
     _phase: list[Value]
     _row: list[Value]
-    _row_codes: list[list[int]]  # By block.
 
-    def __init__(self, m: Module, program: Program) -> None:
-        self._m = m
-        self._stages = program.stages
+    def __init__(self, m: Module, program: Program, codes: list[int]) -> None:
+        """`codes` has the row of each block."""
+        self._m, self._stages, self._codes = m, program.stages, codes
         self._tables: dict[tuple[tuple[int | None, ...], int], list[Value]] = {}
+        self._ends: tuple[Value, Value] | None = None
 
+    @property
     @abstractmethod
+    def unopened(self) -> Value:
+        """High until the block has taken an observation."""
+
     def opening(self, valid: Value) -> Value:
-        """High for one clock a block, no later than its first observation."""
+        return self.unopened
+
+    def next(self, valid: Value, early: Value) -> Value:
+        """The register after an edge. `early` ends a block whose rule can end at any time."""
+        tick = wire(self._m, "tick", all_of(valid, invert(self.done)))
+        return Mux(tick, self._following(early), self.register)
 
     @abstractmethod
-    def next(self, valid: Value, early: Value) -> Value:
-        """The register after an edge. `early` ends the block with this observation."""
+    def _following(self, early: Value) -> Value:
+        """The register after an observation."""
+
+    def block_ends(self, early: Value) -> Value:
+        """Whether this observation is its block's last."""
+        if self._ends is None or self._ends[0] is not early:
+            racing = self.flag("can_end_early", [stage.rule.ends_early for stage in self._stages])
+            ends = any_of(early, all_of(self.last, invert(racing)))
+            self._ends = early, wire(self._m, "block_ends", ends) if early is not LOW else ends
+        return self._ends[1]
 
     @abstractmethod
     def at(self, block: int, seen: int) -> Value:
@@ -76,15 +99,18 @@ class Clock(ABC):
         """The bits of the current block's value; anything where that is None, or once done."""
         key = (tuple(values), width)
         if key not in self._tables:
-            table = {
-                code: value
-                for codes, value in zip(self._row_codes, values, strict=True)
-                if value is not None
-                for code in codes
-            }
+            table = self._by_row(values)
             as_case &= len(table) <= MAX_CASE_ROWS
             self._tables[key] = lookup(self._m, name, self._row, table, width, as_case=as_case)
         return self._tables[key]
+
+    def _by_row(self, values: Sequence[int | None]) -> dict[int, int]:
+        pairs = zip(self._codes, values, strict=True)
+        return {code: value for code, value in pairs if value is not None}
+
+    def flag_inputs(self, values: Sequence[int | None]) -> int:
+        """How many bits of the row a flag with these values would read."""
+        return table_inputs(self._by_row(values), len(self._row)).bit_count()
 
     def flag(self, name: str, values: Sequence[bool | None]) -> Value:
         return self.by_block(name, values, 1)[0]
@@ -95,6 +121,3 @@ class Clock(ABC):
 
     def final_block(self) -> Value:
         return self.flag("final_block", [stage is self._stages[-1] for stage in self._stages])
-
-    def _in_row(self, code: int) -> Value:
-        return equals(self._row, code)

@@ -6,21 +6,23 @@ from collections.abc import Callable, Collection, Sequence
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from ...model.gf2 import set_bits
-from .gates import HIGH, all_of, any_of, constant_bits, equals, invert, parity, wire
+from .gates import HIGH, all_of, any_of, equals, invert, parity, wire
 
 # By name, values and width: the bits of whichever value belongs to the current block.
 Selector = Callable[[str, Sequence[int | None], int], list[Value]]
 
 
 class Counter(ABC):
+    """Position 0 has the code 0."""
+
     width: int
-    spare: int | None  # A code that no position up to the last end has, if there is one.
 
     @abstractmethod
     def code(self, position: int) -> int: ...
 
     @abstractmethod
-    def step(self, m: Module, name: str, bits: list[Value]) -> list[Value]: ...
+    def step(self, m: Module, name: str, bits: list[Value], moves: Value = HIGH) -> list[Value]:
+        """The next position's code where it `moves`, and otherwise the same."""
 
     @abstractmethod
     def watched(self, end: int) -> int:
@@ -33,10 +35,6 @@ class Counter(ABC):
         """High at the selected end position, and low before it."""
 
     @abstractmethod
-    def holds(self, bits: list[Value], code: int) -> Value:
-        """High for this code, and low for the spare one and those of the other positions."""
-
-    @abstractmethod
     def position(self, m: Module, bits: list[Value]) -> Value:
         """For a decoder: the position, or something past every end if the code has none."""
 
@@ -44,8 +42,10 @@ class Counter(ABC):
     def wording(self, positions: int) -> str:
         """How it counts, for the comment in a printed core."""
 
-    def code_bits(self, position: int) -> list[Value]:
-        return constant_bits(self.code(position), self.width)
+    def is_at(self, bits: list[Value], end: int) -> Value:
+        """High at this end position, and low before it."""
+        places = set_bits(self.watched(end))
+        return all_of(*(equals([bits[place]], self.code(end) >> place & 1) for place in places))
 
 
 class BinaryCounter(Counter):
@@ -54,14 +54,12 @@ class BinaryCounter(Counter):
 
     def __init__(self, ends: Collection[int]) -> None:
         self.width = max(ends).bit_length()
-        all_ones = (1 << self.width) - 1
-        self.spare = all_ones if max(ends) < all_ones else None
 
     def code(self, position: int) -> int:
         return position % (1 << self.width)
 
-    def step(self, m: Module, name: str, bits: list[Value]) -> list[Value]:
-        return incremented(m, name, bits)
+    def step(self, m: Module, name: str, bits: list[Value], moves: Value = HIGH) -> list[Value]:
+        return incremented(m, name, bits, moves)
 
     def watched(self, end: int) -> int:
         return end
@@ -71,9 +69,6 @@ class BinaryCounter(Counter):
     ) -> Value:
         ones = select(name, ends, self.width)
         return all_of(*(any_of(bit, invert(one)) for bit, one in zip(bits, ones, strict=True)))
-
-    def holds(self, bits: list[Value], code: int) -> Value:
-        return equals(bits, code)
 
     def position(self, m: Module, bits: list[Value]) -> Value:
         return wire(m, "position", Cat(bits))
@@ -103,7 +98,7 @@ def count_around(m: Module, count: Signal, period: int, step: Value) -> tuple[Va
     return following, is_last
 
 
-def incremented(m: Module, name: str, bits: list[Value]) -> list[Value]:
+def incremented(m: Module, name: str, bits: list[Value], carry: Value = HIGH) -> list[Value]:
     if len(bits) > 5:  # Long enough to gain from a carry chain.
-        return list(wire(m, name, (Cat(bits) + 1)[: len(bits)]))
-    return [parity(bit, all_of(*bits[:place])) for place, bit in enumerate(bits)]
+        return list(wire(m, name, (Cat(bits) + carry)[: len(bits)]))
+    return [parity(bit, all_of(carry, *bits[:place])) for place, bit in enumerate(bits)]

@@ -1,11 +1,10 @@
 """The data register: kept bits in a shift register from the bottom, the count from the top."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 
 from ...model.program.kept_counts import KeptCounts
 from ...model.program.program import Program, Stage
@@ -15,25 +14,16 @@ from ...model.program.rules import CappedCount, CarryCount, GroupTable, Lead, Sk
 from .clock import Clock
 from .counts_unit import CountsUnit
 from .data_layout import DataLayout
-from .gates import (
-    HIGH,
-    LOW,
-    all_of,
-    any_of,
-    choose,
-    choose_bits,
-    invert,
-    many_bits,
-    parity,
-    wire,
-)
+from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, wire
 from .generic_unit import GenericUnit
+from .keeping import Keeping
+from .kept_bits import KeptBits
+from .lead_unit import LeadUnit
 from .marks import Topic, describe, field
 from .rounds_unit import RoundsUnit
-from .rule_units import LeadUnit, SkewedFoldUnit
 from .table_unit import TableUnit
-from .units import Held, Strobes, Unit
-from .vote_unit import VoteUnit, adds_at_opening
+from .units import Effect, Held, Strobes, Unit
+from .vote_unit import VoteUnit
 
 # Past this many units, each one's choice gets a wire, or the expression would nest too deeply.
 _FEW_UNITS = 8
@@ -49,7 +39,7 @@ class DecodedData:
 
 _TUNED: dict[type[Rule], type[Unit]] = {
     CarryCount: VoteUnit,
-    CappedCount: SkewedFoldUnit,
+    CappedCount: VoteUnit,
     Lead: LeadUnit,
     GroupTable: TableUnit,
     KeptCounts: CountsUnit,
@@ -65,182 +55,174 @@ class Update(NamedTuple):
     uncounted: Value
 
 
-def _unit_kind(stage: Stage) -> type[Unit] | Rule | None:
-    """The tuned unit for a stage; None if it needs none; or its rule, for a generic unit."""
-    if isinstance(stage.rule, Skip):
-        return None
-    return VoteUnit if adds_at_opening(stage) else _TUNED.get(type(stage.rule), stage.rule)
+def _units(m: Module, program: Program, clock: Clock, room: int | None) -> list[Unit]:
+    """A tuned unit for each kind of rule that has one, and a generic unit for each other rule."""
+    by_kind: dict[type[Unit] | Rule, list[Stage | None]] = {}
+    for place, stage in enumerate(program.stages):
+        if not isinstance(stage.rule, Skip):
+            kind = _TUNED.get(type(stage.rule), stage.rule)
+            by_kind.setdefault(kind, [None] * len(program.stages))[place] = stage
+    units: list[Unit] = []
+    for kind, own in by_kind.items():
+        if kind is VoteUnit:
+            units.append(VoteUnit(m, clock, own, room))
+        elif kind is LeadUnit:
+            units.append(LeadUnit(m, clock, own, room))
+        elif kind is CountsUnit:
+            units.append(CountsUnit(m, clock, own, program))
+        else:
+            units.append((GenericUnit if isinstance(kind, Rule) else kind)(m, clock, own))
+    return units
 
 
 class Datapath:
-    """With `overlap` the register has the reference's width: late kept bits take the place of count
-    bits that only early blocks need. Without it each has bits of its own, and less logic."""
+    """The whole register has one enable. A block's end clears the count and shifts the kept bits.
 
-    def __init__(self, m: Module, program: Program, clock: Clock, *, overlap: bool) -> None:
-        self._m, self._clock, self._stages = m, clock, program.stages
-        self._kept_bits = program.kept_bits
+    With `overlap` the register has the reference's width: late kept bits take the place of count
+    bits that only early blocks need. Without it each has bits of its own, and less logic. Given a
+    `keeping`, a vote's head still shares the oldest kept bit, since that takes no logic.
+
+    A word from a memory has no reset. So the votes of channels ignore the count that they find
+    when their block opens, and their register may start with anything.
+    """
+
+    def __init__(
+        self,
+        m: Module,
+        program: Program,
+        clock: Clock,
+        *,
+        overlap: bool,
+        keeping: Keeping | None = None,
+    ) -> None:
+        self._m, self._clock, self._reference = m, clock, program
+        self.keeping = keeping or Keeping(program)
+        self._stages, kept_bits = self.keeping.program.stages, program.kept_bits
         room = program.data_bits - program.slot_bits
-        self._units: list[Unit] = []
-        by_kind: dict[type[Unit] | Rule | None, list[Stage | None]] = {}
-        for place, stage in enumerate(self._stages):
-            by_kind.setdefault(_unit_kind(stage), [None] * len(self._stages))[place] = stage
-        for kind, own in by_kind.items():
-            if kind is VoteUnit:
-                shared = room if overlap else None
-                self._units.append(VoteUnit(m, clock, own, shared, self._kept_bits))
-            elif kind is CountsUnit:
-                self._units.append(CountsUnit(m, clock, own, program))
-            elif kind is not None:
-                self._units.append((GenericUnit if isinstance(kind, Rule) else kind)(m, clock, own))
-        count_bits = max((unit.width for unit in self._units), default=0)
-        self._room = room if overlap else self._kept_bits + count_bits
-        self._clears_count = any(unit.starts_from_zero for unit in self._units)
-        needs_reset = self._clears_count or program.slot_bits or program.experiment.secret
-        self._slot_bits = program.slot_bits
-        width = self._room + self._slot_bits + sum(unit.pipeline_bits for unit in self._units)
-        self.register = Signal(width, reset_less=not needs_reset, name="data")
-        self._kept = self.register[: self._kept_bits]
-        self._held = Held(
-            head=self._kept[:1],
-            kept=self._kept,
-            count=[self.register[self._room - 1 - bit] for bit in range(count_bits)],
-            slots=list(self.register[self._room :]),
+        self._units = units = _units(m, self.keeping.program, clock, room if overlap else None)
+        count_bits = max((unit.width for unit in units), default=0)
+        if not overlap:
+            room = kept_bits + count_bits - (keeping is not None and self._lends_head())
+        only_votes = all(isinstance(unit, VoteUnit) for unit in units)
+        starts_clear = program.channels == 1 or program.experiment.secret or not only_votes
+        width = room + program.slot_bits + sum(unit.pipeline_bits for unit in units)
+        self.register = Signal(width, reset_less=not starts_clear, name="data")
+        self._layout = DataLayout(kept_bits, count_bits, room, width)
+        self._kept = KeptBits(
+            m,
+            clock,
+            self.keeping,
+            self.register[:kept_bits],
+            first_shared=min(kept_bits, room - count_bits),
+            starts_clear=starts_clear,
         )
+        self._count = [self.register[room - 1 - bit] for bit in range(count_bits)]
 
-    def _flag(self, name: str, value: Callable[[Stage], bool | None]) -> Value:
-        """A flag of the block. Until the first kept bit, a skipped block may do anything."""
-        idle = [isinstance(one.rule, Skip) and not one.kept_after for one in self._stages]
-        if self._clears_count or self._held.slots:
-            idle = [False] * len(idle)
-        values = [
-            None if free else value(one) for one, free in zip(self._stages, idle, strict=True)
-        ]
-        return self._clock.flag(name, values)
+    def _lends_head(self) -> bool:
+        """Whether a vote's head is free for the oldest kept bit when that arrives."""
+        has_head = [isinstance(unit, VoteUnit) and unit.has_head for unit in self._units] == [True]
+        return has_head and self._stages[-1].kept_before < self._stages[-1].kept_after
+
+    def _held(self, opening: Value = LOW) -> Held:
+        count, layout = self._count, self._layout
+        if self.register.reset_less:
+            count = list(
+                wire(self._m, "count_so_far", Cat(all_of(bit, invert(opening)) for bit in count))
+            )
+        return Held(self.register[: layout.kept_bits], count, list(self.register[layout.room :]))
 
     def _is_active(self, unit: Unit) -> Value:
-        own = set(map(id, unit.stages))
-        return self._flag(f"in_{unit.name}", lambda stage: id(stage) in own)
+        return self._clock.flag(f"in_{unit.name}", [stage is not None for stage in unit.stages])
 
     def choice(self) -> Value:
         """Which of the current stage's probes to read."""
         chosen = LOW
         for unit in self._units:
             if any(stage and len(stage.probes) > 1 for stage in unit.stages):
-                chosen = choose(self._is_active(unit), unit.choice(self._held), chosen)
+                chosen = choose(self._is_active(unit), unit.choice(self._held()), chosen)
         return wire(self._m, "choice", chosen)
 
+    def decisions(self, data: Value) -> Value:
+        """The kept bits of a finished run's data, as the outputs of `keeping` read them."""
+        return data[: self._layout.kept_bits]
+
     def update(self, strobes: Strobes) -> Update:
-        m, clock = self._m, self._clock
-        count, slots, head = self._held.count, self._held.slots, None
-        early = uncounted = LOW
+        m, layout = self._m, self._layout
+        effect = self._effect(self._held(strobes.opening), strobes.observation)
+        early, uncounted = wire(m, "early", effect.early), effect.stays
+        closing = self._clock.block_ends(early)
+        next_count = wire(m, "next_count", Cat(self._cleared(effect.count, closing)))
+        bits = self._kept.following(closing, effect.fold) + [LOW] * (layout.room - layout.kept_bits)
+        for index, bit in enumerate(next_count):
+            place = layout.room - 1 - index
+            is_kept = self._kept.is_filled(place) if place < layout.kept_bits else LOW
+            bits[place] = any_of(bits[place], all_of(bit, invert(is_kept)))
+        next_decisions = wire(m, "next_decisions", Cat(bits[: layout.kept_bits]))
+        next_slots = wire(m, "next_slots", Cat(effect.slots or []))
+        self._describe(next_count, next_decisions, next_slots, early)
+        following = Cat(next_decisions, bits[layout.kept_bits :], next_slots)
+        return Update(choose(strobes.take, following, self.register), early, uncounted)
+
+    def _effect(self, held: Held, code: Value) -> Effect:
+        """What the unit of the current block does with an observation."""
+        m, count, slots = self._m, held.count, held.slots
+        early = stays = LOW
         folds = defaultdict(list)
         for unit in self._units:
-            observation = unit.observation(strobes.observation)
-            effect = unit.step(self._held, strobes._replace(observation=observation))
+            effect = unit.step(held, Strobes(HIGH, HIGH, LOW, unit.observation(code)))
             active = self._is_active(unit)
-            own = effect.count + self._held.count[len(effect.count) :]
+            own = effect.count + held.count[len(effect.count) :]
             # Nothing reads the count in a skipped block, so any unit may have it there.
-            count = own if count is self._held.count else choose_bits(active, own, count)
+            count = own if count is held.count else choose_bits(active, own, count)
             if len(self._units) > _FEW_UNITS:
                 count = list(wire(m, "count_so_far", Cat(count)))
-                early, uncounted = wire(m, "early_so_far", early), wire(m, "", uncounted)
+                early, stays = wire(m, "early_so_far", early), wire(m, "", stays)
             for place, bit in effect.fold.items():
                 folds[place].append(all_of(active, bit))
             if effect.early is not None and effect.stays is not None:
                 early = any_of(early, all_of(active, effect.early))
-                uncounted = any_of(uncounted, all_of(active, effect.stays))
-            head = head if effect.head is None else effect.head
+                stays = any_of(stays, all_of(active, effect.stays))
             if effect.slots:  # Each unit changes the slots only in its own blocks.
                 slots = [
-                    new if old is held else old if new is held else choose(active, new, old)
-                    for held, old, new in zip(self._held.slots, slots, effect.slots, strict=True)
+                    new if old is before else old if new is before else choose(active, new, old)
+                    for before, old, new in zip(held.slots, slots, effect.slots, strict=True)
                 ]
+        return Effect(count, {at: any_of(*bits) for at, bits in folds.items()}, early, stays, slots)
 
-        early = wire(m, "early", early)
-        racing = self._flag("can_end_early", lambda stage: stage.rule.ends_early)
-        closing = wire(m, "closing", all_of(strobes.take, choose(racing, early, clock.last)))
-        if self._clears_count:
-            tabled = self._flag("tabled", lambda stage: isinstance(stage.rule, GroupTable))
-            clears = wire(m, "count_clears", all_of(closing, invert(tabled)))
-            count = [all_of(bit, invert(clears)) for bit in count]
-
-        adds = self._flag("adds_decision", adds_at_opening)
-        kept = many_bits(m, self._shifted(all_of(strobes.opening, adds), closing))
-        for place, bits in folds.items():
-            kept[place] = parity(kept[place], any_of(*bits))
-        if head is not None:
-            kept[0] = choose(adds, head, kept[0])
-
-        next_count = wire(m, "next_count", Cat(count))
-        bits = kept + [LOW] * (self._room - len(kept))
-        for index, bit in enumerate(next_count):
-            place = self._room - 1 - index
-            bits[place] = choose(self._holds_kept(place, closing), bits[place], bit)
-        next_decisions = wire(m, "next_decisions", Cat(bits[: len(kept)]))
-        next_slots = wire(m, "next_slots", Cat(slots))
-        self._describe(next_count, next_decisions, next_slots, early)
-        return Update(Cat(next_decisions, bits[len(kept) :], next_slots), early, uncounted)
+    def _cleared(self, count: list[Value], closing: Value) -> list[Value]:
+        """The count, or 0 at the end of a block that does not pass it on to the next."""
+        ends: list[bool | None] = [not isinstance(one.rule, GroupTable) for one in self._stages]
+        shared = all_of(closing, self._clock.flag("count_ends", ends))
+        # After the run, only the bits that have become kept bits matter.
+        own = all_of(closing, self._clock.flag("count_ends", [*ends[:-1], None]))
+        own = LOW if self.register.reset_less else own
+        unshared = self._layout.room - self._layout.kept_bits
+        return [
+            all_of(bit, invert(own if at < unshared else shared)) for at, bit in enumerate(count)
+        ]
 
     def _describe(self, count: Value, decisions: Value, slots: Value, early: Value) -> None:
         """Tell the printers what these next values are, and how the register is laid out."""
-        layout = DataLayout(self._kept_bits, len(count), self._room, len(self.register))
+        layout = self._layout
         describe(Topic.COUNT, count, early, note=layout.count_note(self._units))
         describe(Topic.COUNT, slots, note=layout.slots_note())
         if not layout.overlaps:
-            describe(Topic.COUNT, field(self._m, "count", Cat(self._held.count)))
-        note = layout.decisions_note(self._stages, self._units)
+            describe(Topic.COUNT, field(self._m, "count", Cat(self._count)))
+        note = layout.decisions_note(self.keeping, self._units)
         describe(Topic.DECISIONS, decisions, self.register, note=note)
 
-    def _shifted(self, opening: Value, closing: Value) -> Value:
-        def growth(stage: Stage) -> int:
-            is_in_place = adds_at_opening(stage) or isinstance(stage.rule, Rounds)
-            return 0 if is_in_place else stage.kept_after - stage.kept_before
-
-        shifts = {1: opening}
-        for amount in sorted(set(map(growth, self._stages)) - {0}):
-            grows = self._clock.flag(
-                f"grows_by_{amount}", [growth(one) == amount for one in self._stages]
-            )
-            shifts[amount] = any_of(shifts.get(amount, LOW), all_of(closing, grows))
-        kept = self._kept
-        for amount, event in shifts.items():
-            if len(kept):
-                moved = Cat(Const(0, amount), self._kept[:-amount])
-                kept = choose(wire(self._m, f"shifts_by_{amount}", event), moved, kept)
-        return wire(self._m, "shifted", kept)
-
-    def _holds_kept(self, place: int, closing: Value) -> Value:
-        """Whether a bit that count and kept bits share is a kept bit after this edge."""
-        if place >= self._kept_bits:
-            return LOW
-        always = self._flag(
-            f"data{place}_is_kept", lambda one: place < one.kept_before + adds_at_opening(one)
-        )
-        finally_ = self._flag(f"data{place}_becomes_kept", lambda stage: place < stage.kept_after)
-        late = LOW if always is finally_ else all_of(finally_, closing)
-        return any_of(always, late, self._clock.done)
-
     def decode(self) -> DecodedData:
-        m, clock, width = self._m, self._clock, self._kept_bits
+        m, clock = self._m, self._clock
+        held = self._held(clock.unopened if self.register.reset_less else LOW)
         valid, count = HIGH, Const(0)
         for unit in self._units:
-            active = clock.flag("unit_active", [stage is not None for stage in unit.stages])
-            active = wire(m, "decoding", all_of(active, invert(clock.done)))
-            decoded = unit.decode(self._held)
+            active = wire(m, "decoding", all_of(self._is_active(unit), invert(clock.done)))
+            decoded = unit.decode(held)
             valid = wire(m, "count_valid", choose(active, decoded.valid, valid))
             count = wire(m, "decoded_count", choose(active, decoded.value, count))
-        rank = clock.number("rank", [stage.kept_before for stage in self._stages])
-        rank = wire(m, "rank_now", choose(clock.done, Const(width), rank))
-        adds = clock.flag("adds", list(map(adds_at_opening, self._stages)))
-        shifted = all_of(adds, invert(clock.unopened), invert(clock.done))
-        # Ones below the rank. Amaranth and Yosys would take quadratic time over a wide shift.
-        settled: Value = Const(0, 1)
-        for bit in rank:
-            lower = Cat(Const(-1, len(settled)), settled)
-            settled = wire(m, "settled", Mux(bit, lower, settled))
-        kept = Mux(shifted, self._kept[1:], self._kept) & settled[:width]
-        slots = self._held.slots[: self._slot_bits]
+        decoded, kept = self._kept.decode(self._reference, count)
+        slots = held.slots[: self._reference.slot_bits]
         for unit in self._units:
-            is_valid, slots = unit.decode_slots(self._held, slots)
+            is_valid, slots = unit.decode_slots(held, slots)
             valid = all_of(valid, is_valid)
-        return DecodedData(valid, count, kept, Cat(slots))
+        return DecodedData(all_of(valid, decoded.valid), decoded.value, kept, Cat(slots))

@@ -10,7 +10,8 @@ from ..options import OPTIMIZE
 from .clock import Clock
 from .datapath import Datapath
 from .flag_clock import FlagClock
-from .packed_clock import PackedClock
+from .keeping import cheapest_keeping
+from .lone_vote import LoneClock, LoneVote, is_lone_vote
 
 MAX_TABLE_ENTRIES = 1 << 17
 MAX_MEMORY_BITS = 1 << 23  # Amaranth takes over 100 bytes for each.
@@ -40,6 +41,10 @@ def check_buildable(program: Program, optimize: str) -> None:
 
 def encode(m: Module, program: Program, optimize: str) -> tuple[Clock, Datapath]:
     """Channels always get the narrow encoding: each of their bits is a bit of block RAM."""
-    fast = optimize == "speed" and program.channels == 1
-    clock = FlagClock(m, program) if fast else PackedClock(m, program)
-    return clock, Datapath(m, program, clock, overlap=not fast)
+    narrow = optimize == "registers" or program.channels > 1
+    if is_lone_vote(program):
+        clock: Clock = LoneClock(m, program)
+        return clock, LoneVote(m, program, clock, narrow=narrow)
+    clock = FlagClock(m, program, narrow=narrow)
+    keeping = cheapest_keeping(program, clock, narrow=narrow)
+    return clock, Datapath(m, program, clock, overlap=narrow, keeping=keeping)

@@ -1,130 +1,130 @@
-"""The clock for speed: whatever steers other logic comes straight from a flip-flop."""
+"""The clock of a run of blocks: a phase, a row, and a flip-flop for a block's last observation."""
 
+from functools import cached_property
 from itertools import pairwise
 
 from amaranth import Cat, Const, Module, Signal, Value
 
-from ...model.gf2 import bits_for, transpose
-from ...model.program.controller import context_number
 from ...model.program.program import Program
-from .clock import MAX_CASE_ROWS, Clock, DecodedClock
+from .clock import Clock, DecodedClock
 from .counters import incremented
-from .gates import all_of, any_of, choose, choose_bits, equals, invert, wire
+from .gates import HIGH, LOW, all_of, any_of, blend, choose, equals, invert, matches, wire
 from .lookup import lookup
 from .marks import bit_range
-from .rings import fastest_counter
-
-_MAX_CODED_BLOCKS = 16
+from .rings import cheapest_counter
+from .rows import row_codes
 
 
 class FlagClock(Clock):
-    """A ring for the phase, whose end is seen one observation ahead and kept in `last`.
+    """The phase counts a block's observations but the last, and then raises the flag `last`.
 
-    `fresh` is high for the one clock after a block starts, whether or not an observation comes,
-    so setting up the data register needs no gate with `obs_valid`. Where the probes tell the blocks
-    apart, their bits are the row code, and those outputs need no logic.
+    A shorter block starts later on the same path, so the phase is watched for only one code.
+    `done` is one more flip-flop. In blocks of three, the phase and `last` have a code to spare. A
+    `narrow` clock uses that for `done`, if it then has only the bits of a plain counter.
     """
 
-    def __init__(self, m: Module, program: Program) -> None:
-        super().__init__(m, program)
-        self._spans = [stage.rule.span for stage in self._stages]
-        self._counter = fastest_counter({span - 2 for span in self._spans if span > 1} or {0})
-        self._codes, row_bits = _row_codes(program)
-        self._row_codes = [[code] for code in self._codes]
-        phase_bits = self._counter.width
-        flags = (self._spans[0] == 1) | 0b010
-        init = self._counter.code(0) | self._codes[0] << phase_bits | flags << phase_bits + row_bits
-        self.register = Signal(phase_bits + row_bits + 3, init=init, name="clock")
-        self._phase, self._row = (
-            list(self.register[:phase_bits]),
-            list(self.register[phase_bits:-3]),
-        )
-        self.last, self.unopened, self.done = self.register[-3:]
+    def __init__(self, m: Module, program: Program, *, narrow: bool) -> None:
+        super().__init__(m, program, row_codes(program, spare_bits=0 if narrow else 2))
+        spans = self._spans = [stage.rule.span for stage in self._stages]
+        self._steps = max(spans) - 1
+        self._counter = counter = cheapest_counter({max(0, self._steps - 1)}, spare_inputs=3)
+        self._starts = [counter.code(max(spans) - span) for span in spans]
+        self._may_wait = program.shape.length is None
 
-    def opening(self, valid: Value) -> Value:
-        return self.unopened
+        blocks, row_bits = len(spans), max(self._codes).bit_length()
+        self._is_numbered = self._codes == list(range(blocks))
+        flags = counter.width + row_bits
+        width = flags + bool(self._steps)
+        is_least = narrow and width == program.clock_bits and not self._may_wait
+        self._has_done_phase = is_least and max(spans) == 3 and self._is_numbered and blocks > 1
+        init = self._starts[0] | self._codes[0] << counter.width
+        init |= (spans[0] == 1 and self._steps > 0) << flags
+        self.register = Signal(width + (not self._has_done_phase), init=init, name="clock")
+        self._phase = list(self.register[: counter.width])
+        self._row = list(self.register[counter.width : flags])
+        self.last = self.register[flags] if self._steps else HIGH
+        self.done = self.shown_done = self.register[-1]
+        if self._has_done_phase:
+            self.done = wire(m, "stopped", all_of(self.last, *self._phase))
+            self.shown_done = all_of(self.done, equals(self._row[:1], blocks % 2))
 
-    def next(self, valid: Value, early: Value) -> Value:
-        m, counter = self._m, self._counter
-        ends = wire(m, "row_ends", any_of(self.last, early))
-        advance = wire(m, "moves_on", all_of(valid, ends, invert(self.done)))
-        if self._codes == list(range(len(self._codes))):
-            next_row = incremented(m, "row_plus_one", self._row)
-        else:
-            successors = dict(pairwise(self._codes))
-            as_case, row = len(self._codes) <= MAX_CASE_ROWS, self._row
-            next_row = lookup(m, "following_row", row, successors, len(row), as_case=as_case)
-        before_last = [span - 2 if span > 1 else None for span in self._spans]
-        nearly = counter.at_end("phase_before_last", self._phase, before_last, self.by_block)
-        nearly = wire(m, "before_last", nearly)
-        single = self.flag("next_is_single", [*(span == 1 for span in self._spans[1:]), None])
+    @cached_property
+    def unopened(self) -> Value:
+        start = self.by_block("first_phase", self._starts, len(self._phase))
+        is_single = self.flag("is_single", [span == 1 for span in self._spans])
+        at_start = all_of(matches(self._phase, start), invert(self.last))
+        return wire(self._m, "unopened", any_of(is_single, at_start))
+
+    def _following(self, early: Value) -> Value:
+        m, counter, ends = self._m, self._counter, self.block_ends(early)
+        starts: list[int | None] = [*self._starts[1:], None]
+        singles: list[bool | None] = [*(span == 1 for span in self._spans[1:]), None]
+        if self._has_done_phase:
+            starts[-1], singles[-1] = 1, True
+        start = self.by_block("following_phase", starts, counter.width)
         stepped = counter.step(m, "phase_plus_one", self._phase)
-        phase = choose_bits(ends, counter.code_bits(0), stepped)
-        final = self.final_block()
-        return Cat(
-            wire(m, "next_phase", Cat(choose_bits(valid, phase, self._phase))),
-            wire(m, "next_row", Cat(choose_bits(advance, next_row, self._row))),
-            wire(m, "next_last", choose(valid, choose(ends, single, nearly), self.last)),
-            wire(m, "next_fresh", all_of(advance, invert(final))),
-            wire(m, "next_done", any_of(self.done, all_of(advance, final))),
-        )
+        phase = [blend(ends, *bits) for bits in zip(start, stepped, strict=True)]
+        fields = [wire(m, "next_phase", Cat(phase)), wire(m, "next_row", self._next_row(ends))]
+        if self._steps:
+            nearly = wire(m, "before_last", counter.is_at(self._phase, self._steps - 1))
+            is_last = any_of(nearly, self.last if self._may_wait else LOW)
+            single = self.flag("next_is_single", singles)
+            fields.append(wire(m, "next_last", blend(ends, single, is_last)))
+        if not self._has_done_phase:
+            fields.append(wire(m, "next_done", all_of(ends, self.final_block())))
+        return Cat(fields)
+
+    def _next_row(self, ends: Value) -> Value:
+        m, row = self._m, self._row
+        if self._is_numbered:
+            return Cat(incremented(m, "row_plus_one", row, ends))
+        following = lookup(m, "following_row", row, dict(pairwise(self._codes)), len(row))
+        return Cat(blend(ends, *bits) for bits in zip(following, row, strict=True))
 
     def _fields(self) -> dict[str, Value]:
-        return super()._fields() | {"last": self.last, "fresh": self.unopened, "done": self.done}
+        return super()._fields() | ({"last": self.last} if self._steps else {})
 
     def _encoding(self, unit: str) -> str:
-        name, phase_bits, flags = self.register.name, len(self._phase), len(self.register) - 3
-        sentences = []
+        name, phase_bits, sentences = self.register.name, len(self._phase), []
+        flags = phase_bits + len(self._row)
         if self._phase:
-            counts = self._counter.wording(max(self._spans) - 1)
-            place = bit_range(name, 0, phase_bits)
+            counts, place = self._counter.wording(self._steps), bit_range(name, 0, phase_bits)
             sentences.append(f"The phase, {place}, counts a block's {unit}s but the last {counts}.")
+            if len(set(self._spans)) > 1:
+                sentences.append("A shorter block starts further along.")
         if self._row:
             meaning = "is the block's number"
-            if self._codes != list(range(len(self._codes))):
+            if not self._is_numbered:
                 codes = ", ".join(f"{code:0{len(self._row)}b}" for code in self._codes)
                 meaning = f"holds bits of the probe, and for the blocks in turn is {codes}"
             sentences.append(f"The row, {bit_range(name, phase_bits, flags)}, {meaning}.")
-        sentences.append(
-            f"{name}[{flags}] is high when a block's last {unit} is next, {name}[{flags + 1}] for "
-            f"one clock when a block starts, and {name}[{flags + 2}] once the run is over."
-        )
-        return " ".join(sentences)
+        if self._steps:
+            sentences.append(f"{name}[{flags}] is high when a block's last {unit} is next.")
+        over = f"{name}[{len(self.register) - 1}]"
+        over += f" and {name}[0] are high" if self._has_done_phase else " is high"
+        return " ".join([*sentences, f"Once the run is over, {over}."])
 
     def at(self, block: int, seen: int) -> Value:
-        if seen == self._spans[block] - 1:
-            return all_of(self._in_row(self._codes[block]), self.last)
-        in_phase = equals(self._phase, self._counter.code(seen))
-        return all_of(self._in_row(self._codes[block]), invert(self.last), in_phase)
+        in_row, left = equals(self._row, self._codes[block]), self._spans[block] - 1 - seen
+        if not left:
+            return all_of(in_row, self.last)
+        in_phase = equals(self._phase, self._counter.code(self._steps - left))
+        return all_of(in_row, invert(self.last), in_phase)
 
     def decode(self) -> DecodedClock:
-        m = self._m
-        final_seen = self.number("final_seen", [span - 1 for span in self._spans])
-        position = self._counter.position(m, self._phase)
-        seen = wire(m, "seen_so_far", choose(self.last, final_seen, position))
+        m, blocks = self._m, len(self._spans)
+        skipped = self.number("skipped", [self._steps + 1 - span for span in self._spans])
+        counted = self._counter.position(m, self._phase)
+        position = wire(m, "phase_position", choose(self.last, Const(self._steps), counted))
         listed = dict.fromkeys(range(1 << len(self._row)), 0) | dict.fromkeys(self._codes, 1)
+        # While a block waits for its end, the phase runs on.
+        at_rest = HIGH if self._may_wait else equals(self._phase, self._counter.code(self._steps))
         running = all_of(
             *lookup(m, "is_row", self._row, listed),
-            self.last | (position < final_seen),
-            ~self.unopened | (seen == 0),
+            choose(self.last, at_rest, (skipped <= counted) & (counted < self._steps)),
         )
         return DecodedClock(
-            choose(self.done, ~self.unopened, running),
-            choose(self.done, Const(len(self._spans)), self.number("row", range(len(self._spans)))),
-            choose(self.done, Const(0), seen),
+            choose(self.done, self.shown_done, running),
+            choose(self.done, Const(blocks), self.number("row", range(blocks))),
+            choose(self.done, Const(0), (position - skipped)[: self._steps.bit_length()]),
         )
-
-
-def _row_codes(program: Program) -> tuple[list[int], int]:
-    blocks = len(program.stages)
-    if blocks <= _MAX_CODED_BLOCKS:
-        port_bits = bits_for(program.shape.ports)
-        probes = [
-            context_number(one.probes[0].context) << port_bits | one.probes[0].port
-            for one in program.stages
-        ]
-        columns = transpose(probes, program.shape.context_bits + port_bits)
-        varying = [column for column in dict.fromkeys(columns) if 0 < column.bit_count() < blocks]
-        if len(set(probes)) == blocks and len(varying) <= bits_for(blocks) + 1:
-            return transpose(varying, blocks), len(varying)
-    return list(range(blocks)), bits_for(blocks)

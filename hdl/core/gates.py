@@ -87,6 +87,14 @@ def choose(select: Value, if_high: Value, if_low: Value) -> Value:
     return Mux(select, if_high, if_low)
 
 
+def blend(select: Value, if_high: Value, if_low: Value) -> Value:
+    """A multiplexer of one bit, as gates. Synthesis would turn a real one that feeds a flip-flop
+    back into an enable of its own, which costs a LUT and is slow."""
+    if any(isinstance(bit, Const) for bit in (select, if_high, if_low)):
+        return choose(select, if_high, if_low)
+    return select & if_high | ~select & if_low
+
+
 def bits_of(value: Value) -> list[Value]:
     """The bits, lowest first, with constant ones still known as such."""
     if isinstance(value, Const):

@@ -65,26 +65,33 @@ class LogicCore(Core):
         else:
             kept, is_last_word = self._in_registers(m, clock, datapath), HIGH
         drive_probe(m, self.ports, program, clock, datapath.choice())
-        drive_lane_results(m, self.ports, program, self.lanes, kept, is_last_word)
+        keeps = datapath.keeping.program if isinstance(datapath, Datapath) else program
+        drive_lane_results(m, self.ports, keeps, self.lanes, kept, is_last_word)
         return m
 
     def _in_registers(self, m: Module, clock: Clock, datapath: Datapath | LaneDatapaths) -> Value:
         """The core without a memory. Returns the kept bits that the results are made of."""
-        take = wire(m, "take", self.obs_valid & self.obs_ready)
+        waits = self.turnover.waits(clock) if self.turnover else clock.done
+        take = wire(m, "take", all_of(self.obs_valid, invert(waits)))
         update = datapath.update(
             Strobes(self.obs_valid, take, clock.opening(self.obs_valid), self.obs_data)
         )
         ticks = wire(m, "counted", all_of(self.obs_valid, invert(update.uncounted)))
-        time = clock.next(ticks, update.early)
+        time = clock.next(self.obs_valid, update.early)
         if len(self.ports.erased):
             report_erasure(m, self, take)
         if turnover := self.turnover:
             turnover.build(m, clock, self.done, finishes(clock, ticks, update.early))
             data = wire(m, "updated", update.data)
-            m.d.comb += self.obs_ready.eq(invert(turnover.waits(clock)))
+            m.d.comb += self.obs_ready.eq(invert(waits))
             m.d.sync += datapath.register.eq(turnover.restarted(datapath.register, data))
             m.d.sync += clock.register.eq(turnover.restarted(clock.register, time))
-            return turnover.outcome(m, self.program, kept_bits_of(data, self.program, self.lanes))
-        m.d.comb += [self.done.eq(clock.done), self.obs_ready.eq(invert(clock.done))]
+            return turnover.outcome(m, self.program, self._decisions(datapath, data))
+        m.d.comb += [self.done.eq(clock.shown_done), self.obs_ready.eq(~self.done)]
         m.d.sync += [datapath.register.eq(update.data), clock.register.eq(time)]
-        return kept_bits_of(datapath.register, self.program, self.lanes)
+        return self._decisions(datapath, datapath.register)
+
+    def _decisions(self, datapath: Datapath | LaneDatapaths, data: Value) -> Value:
+        if isinstance(datapath, Datapath):
+            return datapath.decisions(data)
+        return kept_bits_of(data, self.program, self.lanes)

@@ -147,13 +147,9 @@ def decide(
     address: Sequence[Value],
     table: Mapping[int, Leaf],
     leaf: Callable[[Leaf], Value],
-    whole_lut: Callable[[Value], Value] | None = None,
 ) -> Value:
-    """`leaf(table[address])`, as a tree of multiplexers on as few address bits as were found.
-
-    `whole_lut` is applied to each subtree that picks one of two leaves by two address bits.
-    """
-    return _tree(address, table, leaf, choose, whole_lut)
+    """`leaf(table[address])`, as a tree of multiplexers on as few address bits as were found."""
+    return _tree(address, table, leaf, choose)
 
 
 def _tree(
@@ -161,7 +157,6 @@ def _tree(
     table: Mapping[int, Leaf],
     leaf: Callable[[Leaf], Tree],
     multiplexer: Callable[[Tree, Tree, Tree], Tree],
-    whole_lut: Callable[[Tree], Tree] | None = None,
 ) -> Tree:
     built: dict[frozenset[tuple[int, Leaf]], Tree] = {}
 
@@ -169,8 +164,6 @@ def _tree(
         key = frozenset(entries.items())
         if key not in built:
             built[key] = split(entries)
-            if whole_lut and len(set(entries.values())) == 2 and _selects(entries) == 2:
-                built[key] = whole_lut(built[key])
         return built[key]
 
     def split(entries: Mapping[int, Leaf]) -> Tree:
@@ -185,11 +178,6 @@ def _tree(
 
     support = least_support(table, len(address)) if len(address) <= _SMALL_ADDRESS else -1
     return subtree({code & support: value for code, value in table.items()})
-
-
-def _selects(table: Mapping[int, Hashable]) -> int:
-    width = max(table).bit_length()
-    return least_support(table, width).bit_count() if width <= _SMALL_ADDRESS else width
 
 
 def least_support(table: Mapping[int, Hashable], width: int) -> int:

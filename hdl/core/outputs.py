@@ -1,7 +1,7 @@
 """A core's outputs: the probe from the clock, and the results from the kept bits."""
 
-from collections.abc import Callable, Sequence
-from itertools import count, islice
+from collections.abc import Sequence
+from itertools import islice
 
 from amaranth import Cat, Const, Module, Value
 
@@ -10,7 +10,7 @@ from ...model.program.controller import Probe, context_number
 from ...model.program.program import Output, Program
 from .clock import MAX_CASE_ROWS, Clock
 from .component import PlainPorts
-from .gates import LOW, any_of, choose_bits, kept_wire, many_bits, minor_wire, parity
+from .gates import LOW, any_of, choose_bits, many_bits, minor_wire, parity
 from .lookup import decide, lookup
 from .marks import Topic, describe
 
@@ -75,8 +75,8 @@ def drive_results(m: Module, ports: PlainPorts, program: Program, data: Value) -
     query = list(ports.query)
     numbers = list(map(context_number, program.responses))
     response = [
-        decide(query, dict(zip(numbers, outputs, strict=True)), value, _pick_keeper(m, port))
-        for port, outputs in enumerate(zip(*program.responses.values(), strict=True))
+        decide(query, dict(zip(numbers, outputs, strict=True)), value)
+        for outputs in zip(*program.responses.values(), strict=True)
     ]
     for port, bits in (
         (ports.response, response),
@@ -103,11 +103,6 @@ def _sum_name(mask: int, width: int) -> str:
     places = [str(width - 1 - bit) for bit in islice(set_bits(mask), _MAX_NAMED_TERMS)]
     more = f"_to_{width - mask.bit_length()}" if mask.bit_count() > _MAX_NAMED_TERMS else ""
     return f"xor_{'_'.join(places)}{more}"
-
-
-def _pick_keeper(m: Module, port: int) -> Callable[[Value], Value]:
-    numbers = count()
-    return lambda pick: kept_wire(m, f"response{port}_pick{next(numbers)}", pick)
 
 
 def is_answered(m: Module, query: Value, program: Program) -> Value:

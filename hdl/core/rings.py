@@ -1,7 +1,7 @@
 """Shift-register counters, which take one 4-input LUT a bit, hold and reload included."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from ...model.gf2 import bits_for, dot, set_bits
 from .counters import BinaryCounter, Counter, Selector
-from .gates import all_of, invert, matches, parity, wire
+from .estimate import LUT_INPUTS
+from .gates import HIGH, all_of, blend, constant_bits, matches, parity, wire
 from .lookup import lookup
 
 MAX_RING_BITS = 13
-_MAX_SEARCHED_ENDS = 4
-_MAX_IGNORED_BITS = 3
+_MAX_SEARCHED_ENDS = 16
+_MAX_IGNORED_BITS = 4
 _MAX_LISTED_CODES = 8
 _MAX_SEARCH_WORK = 1 << 21
 
@@ -33,7 +34,8 @@ class RingCounter(Counter):
     """A twisted ring in which some stages toggle in place of shifting.
 
     A bit's next value needs only itself and its neighbour. Of the rings that are long enough, and
-    all their starts, it takes one whose ends show in the fewest bits.
+    all their starts, it takes one whose ends show in the fewest bits. It stores each code
+    XORed with the start, which costs a LUT nothing.
     """
 
     def __init__(self, ends: Collection[int]) -> None:
@@ -46,21 +48,26 @@ class RingCounter(Counter):
             for ring, orbit in rings.items()
             for choice in _starts(orbit, sorted(ends), self.width, _MAX_SEARCH_WORK // len(rings))
         )
-        self._codes = np.roll(rings[self._ring], -start)
+        orbit = rings[self._ring]
+        self._codes = np.roll(orbit, -start) ^ orbit[start]
         self._path = self._codes[:positions]
-        # The nearer the spare code is to the start, the more logic their uses share.
-        spares = np.setdiff1d(np.arange(1 << self.width), self._path).tolist()
-        self.spare = min(spares, key=lambda code: (code ^ self.code(0)).bit_count(), default=None)
 
     def code(self, position: int) -> int:
         return int(self._codes[position % len(self._codes)])
 
-    def step(self, m: Module, name: str, bits: list[Value]) -> list[Value]:
-        neighbours = [invert(parity(*(bits[tap] for tap in set_bits(self._ring.taps)))), *bits[:-1]]
-        return [
-            parity(neighbour, bit) if self._ring.toggles >> place & 1 else neighbour
-            for place, (neighbour, bit) in enumerate(zip(neighbours, bits, strict=True))
-        ]
+    def step(self, m: Module, name: str, bits: list[Value], moves: Value = HIGH) -> list[Value]:
+        taps, toggles = self._ring
+        # A step is affine, so the code after 0 says which bits it inverts.
+        inversions = constant_bits(self.code(1), self.width)
+        neighbours = [parity(*(bits[tap] for tap in set_bits(taps))), *bits[:-1]]
+        following = []
+        for place, (neighbour, bit) in enumerate(zip(neighbours, bits, strict=True)):
+            taken = parity(neighbour, inversions[place])
+            is_toggled = toggles >> place & 1
+            following.append(
+                parity(bit, all_of(moves, taken)) if is_toggled else blend(moves, taken, bit)
+            )
+        return following
 
     def watched(self, end: int) -> int:
         return self._watched
@@ -71,15 +78,6 @@ class RingCounter(Counter):
         codes = [None if end is None else self.code(end) & self._watched for end in ends]
         pattern, places = select(name, codes, self.width), list(set_bits(self._watched))
         return matches([bits[place] for place in places], [pattern[place] for place in places])
-
-    def holds(self, bits: list[Value], code: int) -> Value:
-        others = np.append(self._path, self.code(0) if self.spare is None else self.spare)
-        differences = others[others != code] ^ code
-        mask = (1 << self.width) - 1
-        for place in range(self.width):
-            if (differences & mask & ~(1 << place)).all():
-                mask ^= 1 << place
-        return all_of(*(bits[at] if code >> at & 1 else ~bits[at] for at in set_bits(mask)))
 
     def position(self, m: Module, bits: list[Value]) -> Value:
         table = dict.fromkeys(range(1 << self.width), len(self._path))
@@ -97,13 +95,36 @@ class RingCounter(Counter):
         return f"in a shift register's codes ({codes})"
 
 
-def fastest_counter(ends: Collection[int], max_width: int = MAX_RING_BITS) -> Counter:
-    """A ring if one fits in `max_width` bits, else a binary counter."""
-    if 0 < max(ends) < (1 << min(max_width, MAX_RING_BITS)):
-        ring = RingCounter(ends)
-        if ring.width <= max_width:
-            return ring
-    return BinaryCounter(ends)
+def cheapest_counter(
+    ends: Collection[int], *, spare_inputs: int, max_width: int | None = None
+) -> Counter:
+    """A ring or a binary counter. It is binary, and may be too wide, if no ring fits `max_width`.
+
+    `spare_inputs` is how many of the counter's bits the LUT of each bit has room to read.
+    """
+    binary = BinaryCounter(ends)
+    if (
+        not 0
+        < binary.width
+        <= min(MAX_RING_BITS, MAX_RING_BITS if max_width is None else max_width)
+    ):
+        return binary
+    ring = _ring_counter(frozenset(ends))
+    if max_width is not None and ring.width > max_width:
+        return binary
+
+    def cells(counter: Counter) -> float:
+        watched = max(counter.watched(end).bit_count() for end in ends)
+        return counter.width + watched / (LUT_INPUTS - 1)
+
+    # A carry takes a LUT for every two further bits, and each of those slows the counter down.
+    carries = -(-max(0, binary.width - spare_inputs) // 2)
+    return binary if carries < 2 and cells(binary) + carries <= cells(ring) else ring
+
+
+@lru_cache(maxsize=64)
+def _ring_counter(ends: frozenset[int]) -> RingCounter:
+    return RingCounter(ends)
 
 
 def _rings(width: int, least_period: int) -> dict[_Ring, Codes]:

@@ -17,7 +17,8 @@ from .hardware_ops import HardwareOps
 
 
 class Strobes(NamedTuple):
-    """One clock's events. `take` and `opening` are low once the run is over."""
+    """One clock's events. `take` is low once the run is over. `opening` is high until the block
+    has taken an observation."""
 
     valid: Value
     take: Value
@@ -27,9 +28,8 @@ class Strobes(NamedTuple):
 
 @dataclass(frozen=True)
 class Held:
-    """The parts of the data register that units read. `head` is the newest kept bit."""
+    """The parts of the data register that units read."""
 
-    head: Value
     kept: Value
     count: list[Value]
     slots: list[Value]
@@ -47,7 +47,6 @@ class Effect:
     fold: dict[int, Value]
     early: Value | None = None
     stays: Value | None = None
-    head: Value | None = None
     slots: list[Value] | None = None
 
 
@@ -62,13 +61,14 @@ def places(column: int, rank: int) -> list[int]:
 
 
 class Unit(ABC):
-    """The logic of one kind of rule, shared by all its blocks: `stages` has None for the others."""
+    """The logic of one kind of rule, shared by all its blocks: `stages` has None for the others.
+
+    The count is 0 when a block starts.
+    """
 
     name: ClassVar[str]  # It starts the names of wires that several kinds of unit have.
     # Whether each of its stages makes one decision: the value that its block reads.
     decides_its_block = True
-    # Whether it needs the count to be 0 when its block starts. The other units load it themselves.
-    starts_from_zero = False
     pipeline_bits = 0  # Registers of its own, which follow the slots.
 
     def __init__(self, m: Module, clock: Clock, stages: Sequence[Stage | None]) -> None:

@@ -2,155 +2,126 @@
 
 from collections.abc import Sequence
 
-from amaranth import Const, Module
+from amaranth import Const, Module, Value
 
-from ...model.gf2 import bits_for
 from ...model.program.program import Stage
 from ...model.program.rules import CappedCount, CarryCount
 from .clock import Clock
-from .counters import BinaryCounter
-from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
-from .rings import fastest_counter
+from .counters import BinaryCounter, Counter
+from .gates import HIGH, LOW, all_of, any_of, blend, choose, invert, parity, wire
+from .rings import cheapest_counter
 from .units import DecodedCount, Effect, Held, Strobes, Unit, vote_of
 
-_LONG_COUNT = 4
-_ADDS = "The hit that reaches a vote's threshold decides data[0]."
-_PACKED = (
-    "A vote that adds a decision counts pairs of hits, from half a pair if its threshold is even. "
-    "It keeps the odd hit in data[0], which its last observation turns into the decision."
-)
-_CARRIES = "A vote that adds no decision flips earlier ones when it reaches its threshold."
-
-
-def adds_at_opening(stage: Stage) -> bool:
-    """Whether the block's kept bit is shifted in when it opens, and decided in place."""
-    return isinstance(stage.rule, CappedCount) and stage.kept_after > stage.kept_before
+_HEAD = "The hit that reaches a vote's threshold sets the bit after those."
+_STOPS = "It stops at a vote's threshold."
+_CARRIES = "A majority that shifts in no decision flips kept bits as it reaches its threshold."
 
 
 def cap(stage: Stage) -> int:
+    """The number of hits that decides a vote."""
     rule = stage.rule
     return rule.cap if isinstance(rule, CappedCount) else vote_of(rule).threshold
 
 
+def _carries(stage: Stage) -> bool:
+    return isinstance(stage.rule, CarryCount)
+
+
+def _remembers(stage: Stage) -> bool:
+    """Whether a vote can reach its cap before the observation at which it decides."""
+    return not _carries(stage) and stage.rule.span > 1
+
+
 class VoteUnit(Unit):
-    """Counts the hits below the cap. The one that reaches it sets the *head*, the newest kept bit.
+    """Counts the hits below the cap.
 
-    So the head is both the count's top bit and the decision, and a block's end needs no logic.
-    The next block shifts it on when it opens, and loads the counter then too: the data register
-    needs no reset. A block that adds no kept bit folds on that same hit, and reloads.
-
-    Where the register has no bit to spare for that, the count is *packed*: the head is its lowest
-    bit, the counter holds the rest, and the last observation turns the head into the decision.
+    A carrying vote folds with the hit that reaches the cap, and counts from 0 again. Any other must
+    remember that hit until its last observation. Where the register has room, a bit called the
+    *head* does so, and the counter may run on. Otherwise the counter stops at the cap.
     """
 
     name = "vote"
 
     def __init__(
-        self,
-        m: Module,
-        clock: Clock,
-        stages: Sequence[Stage | None],
-        room: int | None,
-        kept_bits: int,
+        self, m: Module, clock: Clock, stages: Sequence[Stage | None], room: int | None
     ) -> None:
         """`room` is the number of bits that kept bits and count share; None for no limit."""
         super().__init__(m, clock, stages)
-        own = [stage for stage in stages if stage]
-        self._packs = room is not None and any(
-            stage.kept_after + bits_for(cap(stage)) > room for stage in own
-        )
-        ends = set(map(self._end, own))
-        if room is None:
-            self._counter, self._runs_on = fastest_counter(ends), False
-        else:
-            # A ring cannot lend its high bits to kept bits.
-            self._counter = fastest_counter(ends, room - kept_bits)
-            # A packed clock is slow to decode `done`, and a long count need not wait for that.
-            self._runs_on = self.width >= _LONG_COUNT
-        self._packed = self._flag("is_packed", self._is_packed)
-        # Where zeros are counted, reaching the cap decides 0.
-        self._inverts = self._counts_zeros()
-        self._carries = self._flag("carries", lambda stage: isinstance(stage.rule, CarryCount))
-        self._starts_odd = self._flag(
-            "starts_odd", lambda stage: 1 - cap(stage) % 2 if self._is_packed(stage) else None
-        )
+        self._own = own = [stage for stage in stages if stage]
+        ends = {cap(stage) - 1 for stage in own}
+        caps = {cap(stage) for stage in own if _remembers(stage)}
+
+        def counter(positions: set[int], has_head: bool) -> tuple[Counter, bool]:
+            """The counter, and whether all its bits are free in every block."""
+            taken = max(stage.kept_before + (has_head and not _carries(stage)) for stage in own)
+            free = None if room is None else room - taken
+            found = cheapest_counter(positions, spare_inputs=2, max_width=free)
+            return found, free is None or found.width <= free
+
+        self._counter, fits = counter(ends, has_head=bool(caps))
+        self.has_head, self._stops = bool(caps) and fits, bool(caps) and not fits
+        if self._stops:
+            self._counter, _ = counter(ends | caps, has_head=False)
+        self._carries = self._flag("carries", _carries)
 
     @property
     def width(self) -> int:
-        return self._counter.width
+        return self._counter.width + self.has_head
 
-    def _is_packed(self, stage: Stage) -> bool:
-        return self._packs and adds_at_opening(stage)
-
-    def _end(self, stage: Stage) -> int:
-        return cap(stage) // 2 if self._is_packed(stage) else cap(stage) - 1
+    def _is_at(self, name: str, count: list[Value], positions: list[int | None]) -> Value:
+        return wire(
+            self._m, name, self._counter.at_end(name, count, positions, self._clock.by_block)
+        )
 
     def step(self, held: Held, strobes: Strobes) -> Effect:
-        m, counter, opening = self._m, self._counter, strobes.opening
-        head = parity(held.head, self._inverts)
-        low = held.count[: self.width]
+        m, counter = self._m, self._counter
+        count = held.count[: counter.width]
         hit = self._hit("hit", strobes.take, strobes.observation)
-        offered = hit
-        if self._runs_on:
-            offered = self._hit("hit_offered", strobes.valid, strobes.observation)
-        ends = self._values(self._end)
-        at_end = counter.at_end("last_count", low, ends, self._clock.by_block)
-        at_end = wire(m, "count_at_end", at_end)
-        single = self._flag("one_hit_decides", lambda stage: cap(stage) == 1)
-        reached = wire(m, "reached", all_of(hit, choose(opening, single, at_end)))
+        nearly = self._is_at("count_at_end", count, self._values(lambda stage: cap(stage) - 1))
+        reached = wire(m, "reached", all_of(hit, nearly))
+        full = held.count[counter.width] if self.has_head else LOW
+        moves = hit
+        if self._stops:
+            caps = self._values(lambda stage: cap(stage) if _remembers(stage) else None)
+            full = all_of(self._flag("stops", _remembers), self._is_at("count_at_cap", count, caps))
+            moves = wire(m, "count_moves", all_of(hit, invert(full)))
+        following = counter.step(m, "count_plus_one", count, moves)
+        if any(counter.code(cap(stage)) for stage in self._own if _carries(stage)):
+            restarts = wire(m, "count_restarts", all_of(reached, self._carries))
+            following = [all_of(bit, invert(restarts)) for bit in following]
 
-        moves = offered
-        if self._packs:
-            odd = choose(self._packed, all_of(head, invert(at_end)), HIGH)
-            moves = wire(m, "count_moves", all_of(offered, odd))
-        start = counter.code_bits(0)
-        moves_at_once = all_of(offered, choose(self._packed, self._starts_odd, HIGH))
-        opened = choose_bits(moves_at_once, counter.code_bits(1), start)
-        stepped = choose_bits(moves, counter.step(m, "count_plus_one", low), low)
-        reloads = wire(m, "count_reloads", all_of(reached, self._carries))
-        next_low = choose_bits(reloads, start, choose_bits(opening, opened, stepped))
-
-        closing = all_of(strobes.valid, self._clock.last)
-        counting = choose(at_end, any_of(head, hit), all_of(invert(closing), parity(head, hit)))
-        next_head = choose(
-            self._packed,
-            choose(opening, parity(self._starts_odd, hit), counting),
-            any_of(all_of(head, invert(opening)), reached),
-        )
-
-        def column(stage: Stage) -> int | None:
-            return stage.columns[0] if isinstance(stage.rule, CarryCount) else None
-
-        return Effect(next_low, self._fold(reloads, column), head=parity(next_head, self._inverts))
+        decided = wire(m, "vote_decided", any_of(full, reached))
+        # Where zeros are counted, reaching the cap decides 0.
+        at_last = all_of(strobes.take, self._clock.last, parity(decided, self._counts_zeros()))
+        event = wire(m, "vote_decides_one", blend(self._carries, reached, at_last))
+        fold = self._fold(event, lambda stage: stage.columns[0])
+        return Effect(following + [decided] * self.has_head, fold)
 
     def wording(self, count_bits: int) -> str:
-        own = [stage for stage in self.stages if stage]
-        hits = "ones, or in some blocks the zeros,"
-        if isinstance(self._inverts, Const):
-            hits = "zeros" if self._inverts.value else "ones"
-        counts = self._counter.wording(max(map(self._end, own)) + 1)
-        part = "" if self.width == count_bits else f", in the lowest {self.width} of its bits"
-        sentences = [f"In a vote it counts the {hits} {counts}{part}."] if self.width else []
-        if any(map(adds_at_opening, own)):
-            sentences.append(_PACKED if self._packs else _ADDS)
-        if not all(map(adds_at_opening, own)):
-            sentences.append(_CARRIES)
+        hits, counts_zeros = "ones, or in some blocks the zeros,", self._counts_zeros()
+        if isinstance(counts_zeros, Const):
+            hits = "zeros" if counts_zeros.value else "ones"
+        width = self._counter.width
+        counts = self._counter.wording(max(map(self._top, self._own)) + 1)
+        part = "" if width == count_bits else f", in the lowest {width} of its bits"
+        sentences = [f"In a vote it counts the {hits} {counts}{part}."] if width else []
+        if self.has_head:
+            sentences.append(_HEAD if width else "A vote's first hit sets it.")
+        sentences += [_STOPS] * self._stops + [_CARRIES] * any(map(_carries, self._own))
         return " ".join(sentences)
 
+    def _top(self, stage: Stage) -> int:
+        """The counter's last position that means something."""
+        return cap(stage) - 1 + (self._stops and _remembers(stage))
+
     def decode(self, held: Held) -> DecodedCount:
-        m, head = self._m, parity(held.head, self._inverts)
-        low = held.count[: self.width]
-        if isinstance(self._counter, BinaryCounter):
-            low = self._own_bits(held.count, lambda stage: self._end(stage).bit_length())
-        position = self._counter.position(m, low)
-        in_range = wire(m, "in_range", position <= self._number("count_end", self._end))
-        doubled = wire(m, "doubled", 2 * position + head)
-        full = wire(m, "full", all_of(head, invert(self._carries)))
-        valid = choose(self._packed, in_range & (doubled >= self._starts_odd), full | in_range)
-        value = choose(
-            self._packed,
-            (doubled - self._starts_odd).as_unsigned(),
-            choose(full, self._number("cap", cap), position),
+        m, width = self._m, self._counter.width
+        count = held.count[:width]
+        if isinstance(self._counter, BinaryCounter):  # Its high bits may be kept bits by now.
+            count = self._own_bits(held.count, lambda stage: self._top(stage).bit_length())[:width]
+        position = self._counter.position(m, count)
+        full = all_of(held.count[width], invert(self._carries)) if self.has_head else LOW
+        in_range = wire(m, "in_range", position <= self._number("count_top", self._top))
+        return DecodedCount(
+            choose(full, HIGH, in_range), choose(full, self._number("cap", cap), position)
         )
-        unopened = self._clock.unopened
-        return DecodedCount(any_of(unopened, valid), choose(unopened, LOW, value))

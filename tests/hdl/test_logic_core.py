@@ -128,7 +128,7 @@ def test_the_default_core_has_a_five_bit_clock_and_nine_data_bits():
         "clock": 5,
         "data": 7,
     }
-    assert register_bits(LogicCore(example("xor_chain"))) == {"clock": 4, "data": 3}
+    assert register_bits(LogicCore(example("xor_chain"))) == {"clock": 6, "data": 3}
 
 
 @pytest.mark.parametrize("seed", range(20))

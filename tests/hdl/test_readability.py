@@ -73,13 +73,15 @@ def bits(digits, high, low):
 
 def listed_codes(sentence):
     """By position, the codes that a comment gives for a counter."""
+    if "in binary" in sentence:
+        return {0: "0", 1: "1", 2: "10"}
     if spelled := re.findall(r"(\d+) is ([01]+)", sentence):
         return {int(position): code for position, code in spelled}
     return dict(enumerate(re.search(r"through the codes ([01, ]+)", sentence)[1].split(", ")))
 
 
 @pytest.mark.parametrize(
-    ("repeats", "optimize"), [(3, "registers"), (7, "registers"), (29, "registers"), (21, "speed")]
+    ("repeats", "optimize"), [(5, "registers"), (7, "registers"), (29, "registers"), (21, "speed")]
 )
 def test_the_comments_are_true_in_a_simulator(repeats, optimize):
     text = verilog(paper_experiment(repeats, repeats), CoreOptions(optimize=optimize))
@@ -88,20 +90,21 @@ def test_the_comments_are_true_in_a_simulator(repeats, optimize):
 
     high, low, counts = re.search(r"The phase, clock\[(\d+):?(\d*)\], (.*?)\.", said).groups()
     for position, code in listed_codes(counts).items():
-        assert bits(states[repeats + position][0], high, low) == code
+        assert int(bits(states[repeats + position][0], high, low), 2) == int(code, 2)
     high, low, meaning = re.search(r"The row, clock\[(\d+):(\d+)\], (.*?)\.", said).groups()
     rows = [bits(clock, high, low) for clock, _ in states[:-1:repeats]]
     if optimize == "speed":
         assert meaning.endswith(", ".join(rows))
     else:
         assert meaning == "is the block's number" and [int(row, 2) for row in rows] == [*range(8)]
-        assert f"Once the run is over, clock is {states[-1][0]}." in said
+    over = re.search(r"Once the run is over, clock\[(\d+)\] is high", said)[1]
+    assert [bits(clock, over, over) for clock, _ in states[-2:]] == ["0", "1"]
 
     high, low = re.search(r"The count is data\[(\d+):?(\d*)\]", said).groups()
     counts = re.search(r"In a vote it counts the ones (.*?)\.", said)[1]
-    codes = {1: "1", 2: "10"} if counts == "in binary" else listed_codes(counts)
-    for position in codes.keys() - {0}:  # The first observation loads the count.
-        ones = 2 * position if "counts pairs of hits" in said else position
-        assert int(bits(states[ones][1], high, low)[::-1], 2) == int(codes[position], 2)
-    blocks = re.search(r"these blocks decided: ([\d, ]+)\.", said)[1].split(", ")
-    assert bits(states[-1][1], "7", "0") == "".join(str(decided[int(one)]) for one in blocks)
+    for ones, code in listed_codes(counts).items():
+        width = len(code) if "in binary" not in counts else 2
+        assert int(bits(states[ones][1], high, low)[:width][::-1], 2) == int(code, 2)
+    sums = re.search(r"these blocks decided: ([\d,^ ]+)\.", said)[1].split(", ")
+    kept = [sum(decided[int(block)] for block in one.split("^")) % 2 for one in sums]
+    assert bits(states[-1][1], "7", "0") == "".join(map(str, kept))

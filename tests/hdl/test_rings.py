@@ -12,7 +12,7 @@ def test_each_end_shows_in_the_watched_bits_and_no_earlier(seed):
     ring = RingCounter(ends)
     codes = [ring.code(position) for position in range(max(ends) + 1)]
     assert len(set(codes)) == len(codes)
-    assert ring.spare not in codes
+    assert codes[0] == 0
     for end in ends:
         patterns = [code & ring.watched(end) for code in codes]
         assert patterns.index(patterns[end]) == end
