@@ -60,7 +60,7 @@ class Channels:
         if not storage.rams:
             return Const(0, 0), shows_last
 
-        strobes = Strobes(HIGH, HIGH, sweep.opens, core.obs_data)
+        strobes = Strobes(HIGH, sweep.opens, core.obs_data)
         updated = wire(m, "updated", self._datapath.update(strobes).data)
         written = updated & is_observed.replicate(len(updated)) if self._is_secret else updated
         written = wire(m, "written", written)

@@ -51,9 +51,6 @@ class Clock(ABC):
     def unopened(self) -> Value:
         """High until the block has taken an observation."""
 
-    def opening(self, valid: Value) -> Value:
-        return self.unopened
-
     def next(self, valid: Value, early: Value) -> Value:
         """The register after an edge. `early` ends a block whose rule can end at any time."""
         tick = wire(self._m, "tick", all_of(valid, invert(self.done)))

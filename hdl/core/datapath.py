@@ -52,7 +52,6 @@ class Update(NamedTuple):
 
     data: Value
     early: Value
-    uncounted: Value
 
 
 def _units(m: Module, program: Program, clock: Clock, room: int | None) -> list[Unit]:
@@ -149,7 +148,7 @@ class Datapath:
     def update(self, strobes: Strobes) -> Update:
         m, layout = self._m, self._layout
         effect = self._effect(self._held(strobes.opening), strobes.observation)
-        early, uncounted = wire(m, "early", effect.early), effect.stays
+        early = wire(m, "early", effect.early)
         closing = self._clock.block_ends(early)
         next_count = wire(m, "next_count", Cat(self._cleared(effect.count, closing)))
         bits = self._kept.following(closing, effect.fold) + [LOW] * (layout.room - layout.kept_bits)
@@ -161,33 +160,32 @@ class Datapath:
         next_slots = wire(m, "next_slots", Cat(effect.slots or []))
         self._describe(next_count, next_decisions, next_slots, early)
         following = Cat(next_decisions, bits[layout.kept_bits :], next_slots)
-        return Update(choose(strobes.take, following, self.register), early, uncounted)
+        return Update(choose(strobes.take, following, self.register), early)
 
     def _effect(self, held: Held, code: Value) -> Effect:
         """What the unit of the current block does with an observation."""
         m, count, slots = self._m, held.count, held.slots
-        early = stays = LOW
+        early = LOW
         folds = defaultdict(list)
         for unit in self._units:
-            effect = unit.step(held, Strobes(HIGH, HIGH, LOW, unit.observation(code)))
+            effect = unit.step(held, Strobes(HIGH, LOW, unit.observation(code)))
             active = self._is_active(unit)
             own = effect.count + held.count[len(effect.count) :]
             # Nothing reads the count in a skipped block, so any unit may have it there.
             count = own if count is held.count else choose_bits(active, own, count)
             if len(self._units) > _FEW_UNITS:
                 count = list(wire(m, "count_so_far", Cat(count)))
-                early, stays = wire(m, "early_so_far", early), wire(m, "", stays)
+                early = wire(m, "early_so_far", early)
             for place, bit in effect.fold.items():
                 folds[place].append(all_of(active, bit))
-            if effect.early is not None and effect.stays is not None:
+            if effect.early is not None:
                 early = any_of(early, all_of(active, effect.early))
-                stays = any_of(stays, all_of(active, effect.stays))
             if effect.slots:  # Each unit changes the slots only in its own blocks.
                 slots = [
                     new if old is before else old if new is before else choose(active, new, old)
                     for before, old, new in zip(held.slots, slots, effect.slots, strict=True)
                 ]
-        return Effect(count, {at: any_of(*bits) for at, bits in folds.items()}, early, stays, slots)
+        return Effect(count, {at: any_of(*bits) for at, bits in folds.items()}, early, slots=slots)
 
     def _cleared(self, count: list[Value], closing: Value) -> list[Value]:
         """The count, or 0 at the end of a block that does not pass it on to the next."""

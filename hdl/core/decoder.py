@@ -31,6 +31,7 @@ class Decoder(wiring.Component):
         lanes = Lanes(program.channels)
         storage = storage or Storage(program, optimize, lanes, continuous=False, ports=False)
         clock, datapath = storage.encode(m)
+        self.keeping = datapath.keeping
         data, inputs, valid = datapath.register, [clock.register, datapath.register], []
         banked = [Signal(bank.ram.width, name=bank.ram.name) for bank in storage.banks]
         if storage.lanes.words > 1:

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
+from typing import TypeVar
 
 from ...model.gf2 import Span, bits_for, dot, mirrored, set_bits
 from ...model.program.program import Output, Program, Stage
 from ...model.program.rules import CappedCount, Lead, Skip, Vote
 from .clock import Clock
 from .estimate import LUT_INPUTS, gate_luts, table_luts
+
+Bit = TypeVar("Bit")
 
 _MAX_SEARCHED_BITS = 32
 # The flags that say whether a block shifts, and whether it decides at its end or on the way.
@@ -28,6 +31,15 @@ class Keeping:
     program: Program
     tap: int = 0
     sums: tuple[int, ...] = ()
+
+    def from_reference(self, kept: list[Bit], xor: Callable[[Bit, Bit], Bit]) -> list[Bit]:
+        """The core's kept bits at the end, from the reference's. Both have the newest lowest."""
+        if not (self.tap or self.sums):
+            return kept
+        bits = range(len(kept))
+        sums = Span(self.sums or [1 << bit ^ 1 << bit >> self.tap for bit in bits])
+        terms = (set_bits(sums.reduce(1 << bit)[1]) for bit in reversed(bits))
+        return [reduce(xor, (kept[-1 - term] for term in own)) for own in terms]
 
 
 def cheapest_keeping(program: Program, clock: Clock, *, narrow: bool) -> Keeping:

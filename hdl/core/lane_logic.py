@@ -25,11 +25,6 @@ def fields_of(word: Value, lanes: int) -> list[Value]:
     return [word[lane * width : (lane + 1) * width] for lane in range(lanes)]
 
 
-def kept_bits_of(data: Value, program: Program, lanes: Lanes) -> Value:
-    """The kept bits of each lane's data, side by side."""
-    return Cat(field[: program.kept_bits] for field in fields_of(data, lanes.count))
-
-
 class LaneDatapaths:
     """Stands for one `Datapath`, whose register and observation have a field for each lane.
 
@@ -43,7 +38,7 @@ class LaneDatapaths:
         for lane in range(lanes):
             m.submodules[f"lane{lane}"] = own = Module()
             self.lanes.append(Datapath(own, program, clock, overlap=overlap))
-        first = self.lanes[0].register
+        first, self.keeping = self.lanes[0].register, self.lanes[0].keeping
         self.register = Signal(
             lanes * len(first),
             init=joined([first.init] * lanes, len(first)),
@@ -63,13 +58,18 @@ class LaneDatapaths:
     def choice(self) -> Value:
         return LOW
 
+    def decisions(self, data: Value) -> Value:
+        """The kept bits of each lane's data, side by side."""
+        fields = fields_of(data, len(self.lanes))
+        return Cat(lane.decisions(field) for lane, field in zip(self.lanes, fields, strict=True))
+
     def update(self, strobes: Strobes) -> Update:
         observations = fields_of(strobes.observation, len(self.lanes))
         updates = [
             lane.update(strobes._replace(observation=observation))
             for lane, observation in zip(self.lanes, observations, strict=True)
         ]
-        return Update(Cat(update.data for update in updates), LOW, LOW)
+        return Update(Cat(update.data for update in updates), LOW)
 
 
 def drive_lane_results(

@@ -63,8 +63,7 @@ class LeadUnit(Unit):
             parity(bit, blend(up, all_of(*count[:place]), equals(count[:place], 0)))
             for place, bit in enumerate(count)
         ]
-        stays = all_of(invert(capped), invert(early))
-        return Effect(stepped, self._fold(event, lambda stage: stage.columns[0]), early, stays)
+        return Effect(stepped, self._fold(event, lambda stage: stage.columns[0]), early)
 
     def _negative(self, count: list[Value]) -> Value:
         signs = self._values(lambda stage: 1 << self._bits(stage) >> 1)

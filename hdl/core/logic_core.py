@@ -14,7 +14,7 @@ from .datapath import Datapath
 from .encoding import check_buildable
 from .eraser import report_erasure
 from .gates import HIGH, all_of, invert, wire
-from .lane_logic import LaneDatapaths, drive_lane_results, kept_bits_of
+from .lane_logic import LaneDatapaths, drive_lane_results
 from .lanes import Lanes
 from .marks import Topic, describe
 from .outputs import drive_probe
@@ -65,33 +65,24 @@ class LogicCore(Core):
         else:
             kept, is_last_word = self._in_registers(m, clock, datapath), HIGH
         drive_probe(m, self.ports, program, clock, datapath.choice())
-        keeps = datapath.keeping.program if isinstance(datapath, Datapath) else program
-        drive_lane_results(m, self.ports, keeps, self.lanes, kept, is_last_word)
+        drive_lane_results(m, self.ports, datapath.keeping.program, self.lanes, kept, is_last_word)
         return m
 
     def _in_registers(self, m: Module, clock: Clock, datapath: Datapath | LaneDatapaths) -> Value:
         """The core without a memory. Returns the kept bits that the results are made of."""
         waits = self.turnover.waits(clock) if self.turnover else clock.done
         take = wire(m, "take", all_of(self.obs_valid, invert(waits)))
-        update = datapath.update(
-            Strobes(self.obs_valid, take, clock.opening(self.obs_valid), self.obs_data)
-        )
-        ticks = wire(m, "counted", all_of(self.obs_valid, invert(update.uncounted)))
+        update = datapath.update(Strobes(take, clock.unopened, self.obs_data))
         time = clock.next(self.obs_valid, update.early)
         if len(self.ports.erased):
             report_erasure(m, self, take)
         if turnover := self.turnover:
-            turnover.build(m, clock, self.done, finishes(clock, ticks, update.early))
+            turnover.build(m, clock, self.done, finishes(clock, self.obs_valid, update.early))
             data = wire(m, "updated", update.data)
             m.d.comb += self.obs_ready.eq(invert(waits))
             m.d.sync += datapath.register.eq(turnover.restarted(datapath.register, data))
             m.d.sync += clock.register.eq(turnover.restarted(clock.register, time))
-            return turnover.outcome(m, self.program, self._decisions(datapath, data))
+            return turnover.outcome(m, self.program, datapath.decisions(data))
         m.d.comb += [self.done.eq(clock.shown_done), self.obs_ready.eq(~self.done)]
         m.d.sync += [datapath.register.eq(update.data), clock.register.eq(time)]
-        return self._decisions(datapath, datapath.register)
-
-    def _decisions(self, datapath: Datapath | LaneDatapaths, data: Value) -> Value:
-        if isinstance(datapath, Datapath):
-            return datapath.decisions(data)
-        return kept_bits_of(data, self.program, self.lanes)
+        return datapath.decisions(datapath.register)

@@ -87,7 +87,7 @@ class LoneVote(Datapath):
             f"{rule.counted}."
         )
         describe(Topic.COUNT, self.register, following, self._is_full, note=note)
-        return Update(Mux(strobes.take, following, self.register), LOW, LOW)
+        return Update(Mux(strobes.take, following, self.register), LOW)
 
     def decisions(self, data: Value) -> Value:
         is_full = self._is_full

@@ -13,9 +13,9 @@ _NOTE = (
 )
 
 
-def finishes(clock: Clock, counted: Value, early: Value = LOW) -> Value:
-    """Whether an edge ends the run. `counted` and `early` are what moves the clock at that edge."""
-    return all_of(counted, clock.final_block(), any_of(clock.last, early))
+def finishes(clock: Clock, valid: Value, early: Value = LOW) -> Value:
+    """Whether an edge ends the run. `valid` and `early` are what moves the clock at that edge."""
+    return all_of(valid, clock.final_block(), clock.block_ends(early))
 
 
 class Turnover:

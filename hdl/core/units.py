@@ -20,7 +20,6 @@ class Strobes(NamedTuple):
     """One clock's events. `take` is low once the run is over. `opening` is high until the block
     has taken an observation."""
 
-    valid: Value
     take: Value
     opening: Value
     observation: Value
@@ -40,7 +39,7 @@ class Effect:
     """What a unit does with an observation. It counts only in the unit's own blocks.
 
     `fold` is XORed into the kept bits, by place, after any shift. A unit whose blocks can end at
-    any time gives `early`, which ends the block, and `stays`, which keeps the clock where it is.
+    any time gives `early`, and only that ends them.
     """
 
     count: list[Value]
