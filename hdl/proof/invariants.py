@@ -96,7 +96,7 @@ class LogicInvariant(Invariant):
         check_buildable(monitor.program, monitor.options.optimize)
         bus = monitor.bus
         decoder = Decoder(monitor.program, monitor.options.optimize, bus.storage)
-        self._rtlil = rtlil.convert(decoder, emit_src=False)
+        self._rtlil, self._keeping = rtlil.convert(decoder, emit_src=False), decoder.keeping
         members = decoder.signature.members.items()
         self._inputs = [name for name, member in members if member.flow == wiring.In]
         self.wires += channel_wires(monitor) if monitor.run.sweep else self._inputs
@@ -120,7 +120,8 @@ class LogicInvariant(Invariant):
             claims += channels.claims()
         if bus.is_continuous:
             claims += product.holds(values, "done", state["done"])
-            for claim in product.holds(values, "outcome", state["outcome"]):
+            outcome = self._keeping.from_reference(state["outcome"], self._circuit.differ)
+            for claim in product.holds(values, "outcome", outcome):
                 claims.append(self._circuit.implies(is_high(state["has_results"]), claim))
         fields = {name: state[name] for name in run.reference.widths}
         return claims + self._decodes_to(self._decoder, inputs, fields)
