@@ -2,18 +2,18 @@
 
 from amaranth import Cat, Mux, Value
 
-from ...model.program.rounds import Place, Rounds, Walk
+from ...model.program.rounds import MarginWalk, Rounds, Whereabouts
 from ...model.program.rule import Step
 from .gates import HIGH, LOW, all_of, any_of, choose_bits, equals, invert, parity, wire
-from .hardware_ops import HardwareOps
+from .hardware_ops import HardwareOps, padded
 from .lookup import decide
 from .units import DecodedCount, Effect, Held, Strobes, Unit
 
 
-def _races(walks: tuple[Walk, Walk]) -> bool:
+def _races(walks: tuple[MarginWalk, MarginWalk]) -> bool:
     """Whether the margin is a plain lead, which each visit widens by one."""
     lead = walks[0].start
-    return walks == (Walk((1, -1), lead, lead + 1, 0), Walk((-1, 1), lead, lead + 1, 0))
+    return walks == (MarginWalk((1, -1), lead, lead + 1, 0), MarginWalk((-1, 1), lead, lead + 1, 0))
 
 
 class RoundsUnit(Unit):
@@ -51,7 +51,7 @@ class RoundsUnit(Unit):
 
     def step(self, held: Held, strobes: Strobes) -> Effect:
         m, rule, ops, place = self._m, self._rule, HardwareOps(self._m), Cat(held.count)
-        now = Place(*map(ops.named, Place._fields, rule.unpacked(ops, place)))
+        now = Whereabouts(*map(ops.named, Whereabouts._fields, rule.unpacked(ops, place)))
         if all(_races(one.walks) for one in rule.rounds):
             visit = self._race(ops, now, strobes.observation)
         else:
@@ -63,12 +63,14 @@ class RoundsUnit(Unit):
         folds = {
             rule.blocks - 1 - at: all_of(flipping, equals(pointer, at)) for at in range(rule.blocks)
         }
-        count = choose_bits(strobes.take, list(following)[: self.width], held.count)
+        count = choose_bits(
+            strobes.take, list(padded(following, self.width))[: self.width], held.count
+        )
         if rule.ends_early:
             return Effect(count, folds, early=ends[0], stays=LOW)
         return Effect(count, folds)
 
-    def _race(self, ops: HardwareOps, now: Place[Value], observation: Value) -> Step[Value]:
+    def _race(self, ops: HardwareOps, now: Whereabouts[Value], observation: Value) -> Step[Value]:
         """`Rounds.visit` for a plain lead, which needs no comparison but equality."""
         is_level = wire(self._m, "is_level", now.margin == 0)
         differs = wire(self._m, "differs", parity(observation, now.held))

@@ -17,7 +17,7 @@ MAX_DIAGRAM_ENTRIES = 1 << 16
 _STOP = -1
 
 
-class Reading(NamedTuple):
+class ReadingRule(NamedTuple):
     """A rule for these blocks of a part. Its decision i flips `words[i]` in `constant`."""
 
     blocks: tuple[int, ...]
@@ -84,7 +84,7 @@ class Strategy:
                     edges[belief] = nodes.setdefault(node, len(nodes))
         return list(nodes)
 
-    def reading(self, deadline: int) -> Reading:
+    def reading(self, deadline: int) -> ReadingRule:
         """The rule that has `losses[deadline]`."""
         nodes = self._nodes(deadline)[::-1]
         levels = max(len(edges) for _, edges in nodes)
@@ -101,4 +101,4 @@ class Strategy:
                     successors[node, level] = len(nodes) - 1 - edge
         choices = np.searchsorted(blocks, [block for block, _ in nodes])
         rule = Diagram(choices, successors, folds, deadline)
-        return Reading(tuple(blocks), rule, tuple(words.basis), constant)
+        return ReadingRule(tuple(blocks), rule, tuple(words.basis), constant)

@@ -16,7 +16,7 @@ from ..arrays import Floats
 from ..experiment.noise import Noise
 from ..parts.one_bit import Turn
 from ..program.ops import ARRAYS
-from ..program.rounds import Round, Rounds, Walk
+from ..program.rounds import MarginWalk, Round, Rounds
 
 _MAX_WEIGHT, _MAX_MARGIN, _MAX_VISITS = 64, 128, 128
 # The rounding of the weights that is accepted, and the share of a bit's loss that counts as none.
@@ -45,7 +45,7 @@ class _Visit(NamedTuple):
     """`worth` is the loss that it saves for each observation that it takes."""
 
     worth: float
-    walks: tuple[Walk, Walk]
+    walks: tuple[MarginWalk, MarginWalk]
 
 
 def _weights(law: Floats) -> tuple[Floats, float]:
@@ -61,7 +61,7 @@ def _weights(law: Floats) -> tuple[Floats, float]:
     return np.round(ratios / unit), float(unit)
 
 
-def _walks(weights: Floats, leads: Floats, needs: Floats) -> tuple[Walk, Walk]:
+def _walks(weights: Floats, leads: Floats, needs: Floats) -> tuple[MarginWalk, MarginWalk]:
     """By decision and in units of the weights: the lead that it has, and the one that it needs.
 
     A margin is a lead rounded down. A decision that is certain needs nothing, and never moves.
@@ -75,13 +75,15 @@ def _walks(weights: Floats, leads: Floats, needs: Floats) -> tuple[Walk, Walk]:
     ]
     most = max(*starts, *margins) + max(margins) + 1
     first, second = (
-        Walk(tuple(map(int, (sign * weights).clip(-most, most) * (lead < inf))), start, need, gap)
+        MarginWalk(
+            tuple(map(int, (sign * weights).clip(-most, most) * (lead < inf))), start, need, gap
+        )
         for sign, lead, start, need in zip((-1, 1), leads, starts, margins, strict=True)
     )
     return first, second
 
 
-def _passage(walks: tuple[Walk, Walk], chances: Floats) -> Floats:
+def _passage(walks: tuple[MarginWalk, MarginWalk], chances: Floats) -> Floats:
     """By the first decision: the chances that a visit ends with each one, and its mean length."""
     rule = Rounds(1, (Round(0, 0, walks),))
     held, margin, level = np.indices((2, 1 << rule.widths.margin, len(chances)))
@@ -140,7 +142,7 @@ def design_rounds(counts: dict[Bit, int], deadline: int) -> tuple[list[Bit], tup
     firsts = {bit: first for bit in counts if (first := next(visits[bit], None))}
     kinds = sorted(firsts, key=lambda bit: -firsts[bit].worth)
     waiting = [(-firsts[bit].worth, at, firsts[bit].walks) for at, bit in enumerate(kinds)]
-    sweeps: list[dict[int, tuple[Walk, Walk]]] = []
+    sweeps: list[dict[int, tuple[MarginWalk, MarginWalk]]] = []
     filled, top = 0, inf
     while waiting and waiting[0][0] < 0 and filled < deadline:
         cost, kind, walks = heapq.heappop(waiting)

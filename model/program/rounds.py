@@ -18,7 +18,7 @@ from .ops import Ops, W
 from .rule import Rule, Step, WayOut
 
 
-class Walk(NamedTuple):
+class MarginWalk(NamedTuple):
     """How a visit goes while its bit holds some decision.
 
     The margin is `start` at first, and each observation adds `moves[observation]`. If that takes it
@@ -37,10 +37,10 @@ class Round(NamedTuple):
 
     first: int
     last: int
-    walks: tuple[Walk, Walk]
+    walks: tuple[MarginWalk, MarginWalk]
 
 
-class Place(NamedTuple, Generic[W]):
+class Whereabouts(NamedTuple, Generic[W]):
     """Where a run is, from the lowest bit. `held` is a copy of the visited block's decision."""
 
     margin: W
@@ -66,7 +66,7 @@ class Rounds(Rule):
         return 1 + max(one.last for one in self.rounds)
 
     @cached_property
-    def _walks(self) -> list[Walk]:
+    def _walks(self) -> list[MarginWalk]:
         return [walk for one in self.rounds for walk in one.walks]
 
     @cached_property
@@ -74,9 +74,9 @@ class Rounds(Rule):
         return max(len(walk.moves) for walk in self._walks)
 
     @cached_property
-    def widths(self) -> Place[int]:
+    def widths(self) -> Whereabouts[int]:
         margins = max(max(walk.start + 1, walk.need) for walk in self._walks)
-        return Place(bits_for(margins), 1, bits_for(self.blocks), bits_for(len(self.rounds)))
+        return Whereabouts(bits_for(margins), 1, bits_for(self.blocks), bits_for(len(self.rounds)))
 
     @property
     def place_bits(self) -> int:
@@ -98,13 +98,13 @@ class Rounds(Rule):
     def length_in_words(self) -> str:
         return f"at most {self.span}" if self.ends_early else str(self.span)
 
-    def unpacked(self, ops: Ops[W], place: W) -> Place[W]:
+    def unpacked(self, ops: Ops[W], place: W) -> Whereabouts[W]:
         """The margin is stored XORed with its first value, so that the place starts as 0."""
         offsets = accumulate(self.widths, initial=0)
         fields = [ops.bits(place, *own) for own in zip(offsets, self.widths, strict=False)]
-        return Place(ops.xor(fields[0], self._walks[0].start), *fields[1:])
+        return Whereabouts(ops.xor(fields[0], self._walks[0].start), *fields[1:])
 
-    def packed(self, ops: Ops[W], place: Place[W]) -> W:
+    def packed(self, ops: Ops[W], place: Whereabouts[W]) -> W:
         stored = place._replace(margin=ops.xor(place.margin, self._walks[0].start))
         word = ops.number(0)
         for field, width in zip(stored[::-1], self.widths[::-1], strict=True):
@@ -150,7 +150,7 @@ class Rounds(Rule):
         starts = np.array([[walk.start for walk in one.walks] for one in self.rounds])
         return np.stack([starts, np.roll(starts, -1, axis=0)], axis=1)
 
-    def _is_last_of_round(self, ops: Ops[W], place: Place[W]) -> W:
+    def _is_last_of_round(self, ops: Ops[W], place: Whereabouts[W]) -> W:
         return ops.equal(place.pointer, ops.lookup(self.ranges[1], place.round))
 
     def pointer(self, ops: Ops[W], place: W) -> W:
@@ -182,7 +182,7 @@ class Rounds(Rule):
             upcoming = ops.select(ops.equal(pointer, now.pointer), held, upcoming)
         start = ops.named("start", ops.lookup(self.starts, now.round, is_round_s_last, upcoming))
         wraps = ops.all(leaves, is_round_s_last)
-        following = Place(
+        following = Whereabouts(
             ops.named("next_margin", ops.select(leaves, start, margin)),
             ops.named("next_held", ops.select(leaves, upcoming, held)),
             ops.named("next_pointer", ops.select(leaves, pointer, now.pointer)),

@@ -17,7 +17,7 @@ _LEAST_STATES = 1_000  # What a step costs however few states it has.
 _CHUNK = 1 << 21
 
 
-class Verdict(NamedTuple):
+class SearchOutcome(NamedTuple):
     """`inputs` expose the fault. If there are none, `settled` says whether none exist."""
 
     inputs: list[Inputs] | None
@@ -58,10 +58,10 @@ class FaultSearch:
         resets: NDArray[np.bool_] = inputs[0] == self._pins.reset_level
         return resets | inputs[1] if "restart" in self._pins.inputs else resets
 
-    def expose(self, fault: Fault, state: int) -> Verdict:
+    def expose(self, fault: Fault, state: int) -> SearchOutcome:
         """The shortest sequence that begins with a reset. Giving up shortens later searches."""
         if not self._work:
-            return Verdict(None, settled=False)
+            return SearchOutcome(None, settled=False)
         faulty = self._sites.machine.stepper({fault.line: (False, bool(fault.value))})
         bits, work = self._sites.machine.flip_flops, 0
         frontier = seen = np.array([state << bits | state])
@@ -71,7 +71,7 @@ class FaultSearch:
             work += (len(frontier) + _LEAST_STATES) * self._sites.gates
             if work > self._work:
                 self._work //= 2
-                return Verdict(None, settled=False)
+                return SearchOutcome(None, settled=False)
             inputs = self._input_bits(in_reset=not origins)
             reached, sources = [], []
             size = _CHUNK // prod(self._sizes)
@@ -90,7 +90,7 @@ class FaultSearch:
                 if origins and differs.any():
                     place = np.argwhere(differs)[0]
                     place[-1] += start
-                    return Verdict(self._trace(place, origins), settled=True)
+                    return SearchOutcome(self._trace(place, origins), settled=True)
                 following = np.zeros(pairs.shape, np.int64)
                 for bit, plane in enumerate(sound_next + faulty_next + awake):
                     following = following | plane * np.int64(1 << bit)
@@ -106,7 +106,7 @@ class FaultSearch:
             frontier = found[is_new]
             seen = np.concatenate([seen, frontier])
             origins.append(np.concatenate(sources)[first[is_new]])
-        return Verdict(None, settled=True)
+        return SearchOutcome(None, settled=True)
 
     def _trace(self, place: NDArray[np.int64], origins: list[NDArray[np.int64]]) -> list[Inputs]:
         places = [place]
