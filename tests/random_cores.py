@@ -6,6 +6,7 @@ from dataclasses import replace
 from experiments import random_experiment
 
 from tallygate.hdl.options import CoreOptions
+from tallygate.model import compile_program
 
 
 def random_core(seed):
@@ -35,5 +36,7 @@ def random_core(seed):
         options,
         lanes=lanes,
         continuous=rng.random() < 0.3 and not (has_memory and experiment.secret),
-        memory_ports=has_memory and rng.random() < 0.3,
+        memory_ports=has_memory
+        and rng.random() < 0.3
+        and bool(compile_program(experiment).kept_bits),
     )
