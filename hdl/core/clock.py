@@ -4,13 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from amaranth import Cat, Module, Mux, Signal, Value
 
+from ...model.arrays import Integers
 from ...model.program.program import Program
 from .estimate import table_inputs
 from .gates import LOW, all_of, any_of, invert, wire
 from .lookup import lookup
 from .marks import Topic, describe, field
+from .networks import table_entry
 
 # Yosys takes a longer `case` for a ROM, and gives it a second register beside the row.
 MAX_CASE_ROWS = 8
@@ -43,6 +46,7 @@ class Clock(ABC):
     def __init__(self, m: Module, program: Program, codes: list[int]) -> None:
         """`codes` has the row of each block."""
         self._m, self._stages, self._codes = m, program.stages, codes
+        self.blocks = len(program.stages)
         self._tables: dict[tuple[tuple[int | None, ...], int], list[Value]] = {}
         self._ends: tuple[Value, Value] | None = None
 
@@ -115,6 +119,14 @@ class Clock(ABC):
     def number(self, name: str, values: Sequence[int | None]) -> Value:
         width = max(value or 1 for value in values).bit_length()
         return wire(self._m, name, Cat(self.by_block(name, values, width)))
+
+    def by_seen(self, name: str, values: Integers) -> Value:
+        """The entry for the observations so far, in a block of an accumulator that can end early.
+
+        There is one for each but the block's last. The phase is then binary, and ends alike in all.
+        """
+        skipped = max(stage.rule.span for stage in self._stages) - 1 - len(values)
+        return table_entry(self._m, name, np.pad(values, (skipped, 0), "edge"), Cat(self._phase))
 
     def final_block(self) -> Value:
         return self.flag("final_block", [stage is self._stages[-1] for stage in self._stages])

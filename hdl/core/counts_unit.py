@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from amaranth import Const, Module, Mux, Value
 
@@ -28,8 +29,8 @@ class CountsUnit(Unit):
     """A counter for each count, in the slots, and the logic of each group's verdict.
 
     Equal groups that take turns in one slot share all of that. A slot is cleared only for a later
-    group. A trellis has registers of its own above the
-    slots, so that each add, compare and select is done while later blocks are read.
+    group. A trellis has registers of its own,
+    so that each add, compare and select is done while later blocks are read.
     """
 
     name = "counts"
@@ -51,7 +52,7 @@ class CountsUnit(Unit):
             group: VerdictLogic(group, may_pipeline=program.channels == 1)
             for group, _ in self._turns
         }
-        self.pipeline_bits = sum(self._logic[group].register_bits for group, _ in self._turns)
+        self.own_bits = sum(self._logic[group].register_bits for group, _ in self._turns)
         self._last_users = {
             bit: index for index, stage in enumerate(program.stages) for bit in _slot(stage)
         }
@@ -66,14 +67,12 @@ class CountsUnit(Unit):
     def step(self, held: Held, strobes: Strobes) -> Effect:
         m, clock, slots = self._m, self._clock, self._counted(held.slots, strobes)
         flips: dict[int, list[Value]] = defaultdict(list)
+        own: list[Value] = []
         for number, (group, offset, registers) in enumerate(self._groups(held)):
             turns, name = self._turns[group, offset], f"group{number}"
             hit = parity(strobes.observation[0], Const(group.blocks[-1].is_inverted, 1))
-            word, following = self._logic[group].build(
-                m, name, held.slots[offset:], hit, [held.slots[at] for at in registers]
-            )
-            for at, (bit, _) in zip(registers, following, strict=True):
-                slots[at] = bit
+            word, following = self._logic[group].build(m, name, held.slots[offset:], hit, registers)
+            own += [bit for bit, _ in following]
             deciding = {turn[-1] for turn in turns}
             in_last_block = self._in_blocks(f"{name}_last_block", deciding)
             ends = wire(m, f"{name}_ends", all_of(strobes.take, clock.last, in_last_block))
@@ -84,18 +83,17 @@ class CountsUnit(Unit):
             for at in range(offset, offset + group.offsets[-1]):
                 if self._last_users[at] > turns[0][-1]:
                     slots[at] = Mux(ends, LOW, slots[at])
-        return Effect([], {at: any_of(*bits) for at, bits in flips.items()}, slots=slots)
+        folds = {at: parity(*bits) for at, bits in flips.items()}
+        return Effect([], folds, slots=slots, own=own)
 
     def _in_blocks(self, name: str, blocks: Container[int]) -> Value:
         return self._clock.flag(name, [index in blocks for index in range(len(self.stages))])
 
-    def _groups(self, held: Held) -> Iterator[tuple[CountedGroup, int, range]]:
-        """Each group with its slot, and the places of its pipeline's registers."""
-        first = len(held.slots) - self.pipeline_bits
+    def _groups(self, held: Held) -> Iterator[tuple[CountedGroup, int, list[Value]]]:
+        """Each group with its slot, and its pipeline's registers."""
+        own = iter(held.own)
         for group, offset in self._turns:
-            registers = range(first, first + self._logic[group].register_bits)
-            yield group, offset, registers
-            first = registers.stop
+            yield group, offset, list(islice(own, self._logic[group].register_bits))
 
     def _counted(self, slots: list[Value], strobes: Strobes) -> list[Value]:
         """The slots after this observation is counted."""
@@ -128,10 +126,9 @@ class CountsUnit(Unit):
         m, clock, claims = self._m, self._clock, []
         time = clock.decode()
         block, seen = wire(m, "block_now", time.block), wire(m, "seen_now", time.seen)
-        for group, offset, registers in self._groups(held):
-            if not registers:
+        for group, offset, own in self._groups(held):
+            if not own:
                 continue
-            own = [held.slots[at] for at in registers]
             _, following = self._logic[group].build(m, "settled", held.slots[offset:], LOW, own)
             left: list[int | None] = [None] * len(self.stages)
             is_own = [False] * len(self.stages)

@@ -1,7 +1,7 @@
 """The data register: kept bits in a shift register from the bottom, the count from the top."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Signal, Value
@@ -21,6 +21,7 @@ from .kept_bits import KeptBits
 from .lead_unit import LeadUnit
 from .marks import Topic, describe, field
 from .rounds_unit import RoundsUnit
+from .sum_unit import SumUnit, suits_a_sum_unit
 from .table_unit import TableUnit
 from .units import Effect, Held, Strobes, Unit
 from .vote_unit import VoteUnit
@@ -60,6 +61,7 @@ def _units(m: Module, program: Program, clock: Clock, room: int | None) -> list[
     for place, stage in enumerate(program.stages):
         if not isinstance(stage.rule, Skip):
             kind = _TUNED.get(type(stage.rule), stage.rule)
+            kind = SumUnit if suits_a_sum_unit(stage.rule, program) else kind
             by_kind.setdefault(kind, [None] * len(program.stages))[place] = stage
     units: list[Unit] = []
     for kind, own in by_kind.items():
@@ -102,11 +104,16 @@ class Datapath:
         count_bits = max((unit.width for unit in units), default=0)
         if not overlap:
             room = kept_bits + count_bits - (keeping is not None and self._lends_head())
+        if any(isinstance(unit, SumUnit) for unit in units):  # Its sums are in its own register.
+            room = min(room, kept_bits + count_bits)
         only_votes = all(isinstance(unit, VoteUnit) for unit in units)
         starts_clear = program.channels == 1 or program.experiment.secret or not only_votes
-        width = room + program.slot_bits + sum(unit.pipeline_bits for unit in units)
-        self.register = Signal(width, reset_less=not starts_clear, name="data")
+        width, start, self._own = room + program.slot_bits, 0, dict[Unit, slice]()
         self._layout = DataLayout(kept_bits, count_bits, room, width)
+        for unit in units:
+            self._own[unit] = slice(width, width + unit.own_bits)
+            width, start = width + unit.own_bits, start | unit.own_start << width
+        self.register = Signal(width, init=start, reset_less=not starts_clear, name="data")
         self._kept = KeptBits(
             m,
             clock,
@@ -128,7 +135,11 @@ class Datapath:
             count = list(
                 wire(self._m, "count_so_far", Cat(all_of(bit, invert(opening)) for bit in count))
             )
-        return Held(self.register[: layout.kept_bits], count, list(self.register[layout.room :]))
+        slots = list(self.register[layout.room : layout.width])
+        return Held(self.register[: layout.kept_bits], count, slots, own=[])
+
+    def _with_own(self, held: Held, unit: Unit) -> Held:
+        return replace(held, own=list(self.register[self._own[unit]]))
 
     def _is_active(self, unit: Unit) -> Value:
         return self._clock.flag(f"in_{unit.name}", [stage is not None for stage in unit.stages])
@@ -159,16 +170,18 @@ class Datapath:
         next_decisions = wire(m, "next_decisions", Cat(bits[: layout.kept_bits]))
         next_slots = wire(m, "next_slots", Cat(effect.slots or []))
         self._describe(next_count, next_decisions, next_slots, early)
-        following = Cat(next_decisions, bits[layout.kept_bits :], next_slots)
+        following = Cat(next_decisions, bits[layout.kept_bits :], next_slots, effect.own or [])
         return Update(choose(strobes.take, following, self.register), early)
 
     def _effect(self, held: Held, code: Value) -> Effect:
         """What the unit of the current block does with an observation."""
         m, count, slots = self._m, held.count, held.slots
         early = LOW
-        folds = defaultdict(list)
+        folds, private = defaultdict(list), list[Value]()
         for unit in self._units:
-            effect = unit.step(held, Strobes(HIGH, LOW, unit.observation(code)))
+            effect = unit.step(
+                self._with_own(held, unit), Strobes(HIGH, LOW, unit.observation(code))
+            )
             active = self._is_active(unit)
             own = effect.count + held.count[len(effect.count) :]
             # Nothing reads the count in a skipped block, so any unit may have it there.
@@ -180,12 +193,14 @@ class Datapath:
                 folds[place].append(all_of(active, bit))
             if effect.early is not None:
                 early = any_of(early, all_of(active, effect.early))
+            private += effect.own or []
             if effect.slots:  # Each unit changes the slots only in its own blocks.
                 slots = [
                     new if old is before else old if new is before else choose(active, new, old)
                     for before, old, new in zip(held.slots, slots, effect.slots, strict=True)
                 ]
-        return Effect(count, {at: any_of(*bits) for at, bits in folds.items()}, early, slots=slots)
+        fold = {at: any_of(*bits) for at, bits in folds.items()}
+        return Effect(count, fold, early, slots=slots, own=private)
 
     def _cleared(self, count: list[Value], closing: Value) -> list[Value]:
         """The count, or 0 at the end of a block that does not pass it on to the next."""
@@ -215,12 +230,12 @@ class Datapath:
         valid, count = HIGH, Const(0)
         for unit in self._units:
             active = wire(m, "decoding", all_of(self._is_active(unit), invert(clock.done)))
-            decoded = unit.decode(held)
+            decoded = unit.decode(self._with_own(held, unit))
             valid = wire(m, "count_valid", choose(active, decoded.valid, valid))
             count = wire(m, "decoded_count", choose(active, decoded.value, count))
         decoded, kept = self._kept.decode(self._reference, count)
-        slots = held.slots[: self._reference.slot_bits]
+        slots = held.slots
         for unit in self._units:
-            is_valid, slots = unit.decode_slots(held, slots)
+            is_valid, slots = unit.decode_slots(self._with_own(held, unit), slots)
             valid = all_of(valid, is_valid)
         return DecodedData(all_of(valid, decoded.valid), decoded.value, kept, Cat(slots))

@@ -11,6 +11,7 @@ from .clock import Clock
 from .datapath import Datapath
 from .flag_clock import FlagClock
 from .keeping import cheapest_keeping
+from .lone_sum import LoneSum, is_lone_sum
 from .lone_vote import LoneClock, LoneVote, is_lone_vote
 
 MAX_TABLE_ENTRIES = 1 << 17
@@ -45,6 +46,9 @@ def encode(m: Module, program: Program, optimize: str) -> tuple[Clock, Datapath]
     if is_lone_vote(program):
         clock: Clock = LoneClock(m, program)
         return clock, LoneVote(m, program, clock, narrow=narrow)
+    if is_lone_sum(program):
+        clock = LoneClock(m, program)
+        return clock, LoneSum(m, program, clock)
     clock = FlagClock(m, program, narrow=narrow)
     keeping = cheapest_keeping(program, clock, narrow=narrow)
     return clock, Datapath(m, program, clock, overlap=narrow, keeping=keeping)

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from amaranth import Cat, Const, Module, Signal, Value
 
+from ...model.program.accumulator import Accumulator
 from ...model.program.program import Program
 from .clock import Clock, DecodedClock
-from .counters import incremented
+from .counters import BinaryCounter, incremented
 from .gates import HIGH, LOW, all_of, any_of, blend, choose, equals, invert, matches, wire
 from .lookup import lookup
 from .marks import bit_range
@@ -27,7 +28,11 @@ class FlagClock(Clock):
         super().__init__(m, program, row_codes(program, spare_bits=0 if narrow else 2))
         spans = self._spans = [stage.rule.span for stage in self._stages]
         self._steps = max(spans) - 1
-        self._counter = counter = cheapest_counter({max(0, self._steps - 1)}, spare_inputs=3)
+        ends, rules = {max(0, self._steps - 1)}, (stage.rule for stage in self._stages)
+        # Bounds that change with time take far less logic by a binary phase than by a ring.
+        has_bounds = any(isinstance(rule, Accumulator) and rule.ends_early for rule in rules)
+        counter = BinaryCounter(ends) if has_bounds else cheapest_counter(ends, spare_inputs=3)
+        self._counter = counter
         self._starts = [counter.code(max(spans) - span) for span in spans]
         self._may_wait = program.shape.length is None
 

@@ -32,6 +32,7 @@ class Held:
     kept: Value
     count: list[Value]
     slots: list[Value]
+    own: list[Value]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Effect:
     early: Value | None = None
     stays: Value | None = None
     slots: list[Value] | None = None
+    own: list[Value] | None = None
 
 
 class DecodedCount(NamedTuple):
@@ -68,7 +70,8 @@ class Unit(ABC):
     name: ClassVar[str]  # It starts the names of wires that several kinds of unit have.
     # Whether each of its stages makes one decision: the value that its block reads.
     decides_its_block = True
-    pipeline_bits = 0  # Registers of its own, which follow the slots.
+    # The bits that it has to itself, above the slots, and what a reset loads into them.
+    own_bits = own_start = 0
 
     def __init__(self, m: Module, clock: Clock, stages: Sequence[Stage | None]) -> None:
         self._m = m

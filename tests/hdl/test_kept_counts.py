@@ -53,6 +53,10 @@ CORES = {
         word_experiment([*TRIANGLE, "x", "y", "x ^ y"], [40], **JOINT),
         ["LikeliestWord"] * 2,
     ),
+    "decisions that flip the same kept bit": (
+        word_experiment(["x", "y", *TRIANGLE], [3], diagnoses=["a ^ x", "b ^ x ^ y"]),
+        ["CorrectionTable"],
+    ),
     "channels": (word_experiment(TRIANGLE, [3], channels=3, **JOINT), ["CorrectionTable"]),
 }
 
@@ -63,7 +67,8 @@ def test_the_core_is_proved_and_clean(name, tmp_path):
     program = compile_program(experiment)
     assert verdicts(program) == expected
     options = CoreOptions(optimize=["registers", "speed"][list(CORES).index(name) % 2])
-    assert prove(program, options).proved
+    proof = prove(program, options)
+    assert proof.proved and "by induction" in proof.claims[0], proof
     (tmp_path / "word.v").write_text(verilog_files(program, options)["word.v"])
     assert not complaints(tmp_path / "word.v")
 
