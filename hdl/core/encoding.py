@@ -5,7 +5,7 @@ from amaranth import Module
 from ...model import fields
 from ...model.errors import ExperimentError, LimitError
 from ...model.program.program import Program
-from ...model.program.rules import GroupTable
+from ...model.program.rules import GroupTable, Lead
 from ..options import OPTIMIZE
 from .clock import Clock
 from .datapath import Datapath
@@ -50,5 +50,8 @@ def encode(m: Module, program: Program, optimize: str) -> tuple[Clock, Datapath]
         clock = LoneClock(m, program)
         return clock, LoneSum(m, program, clock)
     clock = FlagClock(m, program, narrow=narrow)
+    # A lone lead is never cleared, so its sign turns into its decision at no cost.
+    is_lone_lead = [type(stage.rule) for stage in program.stages] == [Lead]
+    narrow |= is_lone_lead
     keeping = cheapest_keeping(program, clock, narrow=narrow)
     return clock, Datapath(m, program, clock, overlap=narrow, keeping=keeping)

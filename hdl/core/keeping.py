@@ -15,8 +15,7 @@ from .estimate import LUT_INPUTS, gate_luts, table_luts
 Bit = TypeVar("Bit")
 
 _MAX_SEARCHED_BITS = 32
-# The flags that say whether a block shifts, and whether it decides at its end or on the way.
-_MIXED_BLOCKS_LUTS = 2
+_FLAG_LUTS = 2
 
 
 @dataclass(frozen=True)
@@ -55,13 +54,19 @@ def cheapest_keeping(program: Program, clock: Clock, *, narrow: bool) -> Keeping
     return min(fitting, key=lambda keeping: _luts(keeping, clock))
 
 
+def _adds_one_bit(stage: Stage) -> bool:
+    return stage.columns == (1 << stage.kept_before,)
+
+
 def _only_shifts(program: Program) -> bool:
-    return all(stage.columns == (1 << stage.kept_before,) for stage in program.stages)
+    return all(map(_adds_one_bit, program.stages))
 
 
 def _candidates(program: Program) -> Iterator[Keeping]:
     yield Keeping(program)
-    yield _in_place(program)
+    yield _in_place(program, late=0)
+    if _adds_one_bit(program.stages[-1]) and len(program.stages) > 1:
+        yield _in_place(program, late=1)
     if _only_shifts(program):
         for tap in range(1, program.kept_bits):
             yield _tapped(program, tap)
@@ -71,24 +76,39 @@ def _tapped(program: Program, tap: int) -> Keeping:
     return Keeping(_with_outputs(program, lambda mask: mask ^ mask >> tap), tap)
 
 
-def _in_place(program: Program) -> Keeping:
-    """The kept bits are results themselves, as many as are independent."""
+def _in_place(program: Program, late: int) -> Keeping:
+    """The kept bits are results themselves, as many as are independent.
+
+    If `late` is 1, the top one is the last block's decision, so the count can have it until then.
+    """
     width = program.kept_bits
     responses = (output for outputs in program.responses.values() for output in outputs)
     masks = [output.kept for output in (*program.diagnoses, *responses)]
     # The register holds the last kept bit lowest, so this puts diagnosis 0 in its bit 0.
-    basis = Span(Span([*masks, *(1 << bit for bit in range(width))]).basis[::-1])
+    found = Span([*[1 << width - 1] * late, *masks, *(1 << bit for bit in range(width))]).basis
+    basis = Span(found[:late] + found[late:][::-1])
 
     def moved(stage: Stage) -> Stage:
         rule = stage.rule
-        if isinstance(rule, CappedCount) and stage.columns == (1 << stage.kept_before,):
+        if (
+            isinstance(rule, CappedCount)
+            and _adds_one_bit(stage)
+            and not (late and stage is program.stages[-1])
+        ):
             rule = rule.without_a_kept_bit()
         columns = tuple(
             sum(dot(mask, column) << bit for bit, mask in enumerate(basis.basis))
             for column in stage.columns
         )
-        sizes = {"kept_before": width, "kept_after": width, "count_offset": width}
-        return replace(stage, rule=rule, columns=columns, count_bits=bits_for(rule.states), **sizes)
+        return replace(
+            stage,
+            rule=rule,
+            columns=columns,
+            kept_before=width - late,
+            kept_after=width,
+            count_offset=width - late,
+            count_bits=bits_for(rule.states),
+        )
 
     rebased = _with_outputs(program, lambda mask: basis.reduce(mask)[1])
     sums = tuple(basis.reduce(1 << bit)[1] for bit in range(width))
@@ -114,11 +134,13 @@ def _luts(keeping: Keeping, clock: Clock) -> float:
     for outputs in zip(*program.responses.values(), strict=True):
         masks = {output.kept for output in outputs}
         luts += gate_luts(reduce(or_, masks).bit_count() + bits_for(len(masks)))
-    if _only_shifts(program):
+    if _only_shifts(program) and not keeping.sums:
         return luts + bool(keeping.tap) / 2
     flips = [mirrored(sum(stage.columns), stage.kept_after) for stage in program.stages]
     for place in set_bits(reduce(or_, flips)):
         inputs = clock.flag_inputs([mask >> place & 1 for mask in flips])
         # The bit's own LUT also reads the bit and the decision, and two more inputs if it shifts.
         luts += table_luts(inputs) * (inputs > (LUT_INPUTS - 2 if keeping.sums else 0))
-    return luts + (not keeping.sums) * _MIXED_BLOCKS_LUTS
+    # It takes flags to say which blocks shift, and which decide at their end or on the way.
+    is_mixed = len({type(stage.rule) for stage in program.stages} - {Skip}) > 1
+    return luts + _FLAG_LUTS * (is_mixed + (not keeping.sums))

@@ -12,11 +12,6 @@ from .units import DecodedCount
 from .vote_unit import cap
 
 
-def _growth(stage: Stage) -> int:
-    """How far the stage's end shifts the kept bits. Rounds keep theirs in place from the start."""
-    return 0 if isinstance(stage.rule, Rounds) else stage.kept_after - stage.kept_before
-
-
 class KeptBits:
     """`bits` are the register's, the newest lowest. The count uses those from `first_shared` up
     until they are filled. Those that no block has filled yet are 0, if the register `starts_clear`.
@@ -36,6 +31,11 @@ class KeptBits:
         self._stages = keeping.program.stages
         self._first_shared, self._starts_clear = first_shared, starts_clear
 
+    def _growth(self, stage: Stage) -> int:
+        """How far the stage's end shifts the bits. Rounds keep theirs in place from the start."""
+        is_in_place = self._keeping.sums or isinstance(stage.rule, Rounds)
+        return 0 if is_in_place else stage.kept_after - stage.kept_before
+
     def is_filled(self, place: int) -> Value:
         """Whether an earlier block has made this a kept bit."""
         flags = [place < stage.kept_before for stage in self._stages]
@@ -49,7 +49,7 @@ class KeptBits:
         held = shifted = wire(m, "", Cat(bits[: self._first_shared], *own)) if shared else bits
         # Zeros stay zeros, so it does not matter how far the first decisions shift them.
         growths = [
-            _growth(stage) if stage.kept_before or not self._starts_clear else None
+            self._growth(stage) if stage.kept_before or not self._starts_clear else None
             for stage in self._stages
         ]
         for amount in sorted(set(filter(None, growths))):
@@ -76,7 +76,7 @@ class KeptBits:
         for bit in rank:
             filled = wire(m, "filled", Mux(bit, Cat(Const(-1, len(filled)), filled), filled))
         kept, valid = wire(m, "filled_bits", bits & filled[:width]), HIGH
-        if self._starts_clear and any(map(_growth, self._stages)):
+        if self._starts_clear and any(map(self._growth, self._stages)):
             valid = (bits ^ kept)[: self._first_shared] == 0
         tap = self._keeping.tap
         return DecodedCount(valid, count), kept ^ kept >> tap if tap else kept
@@ -85,10 +85,10 @@ class KeptBits:
         self, reference: Program, count: Value, rank: Value
     ) -> tuple[DecodedCount, Value]:
         """A majority that adds a kept bit has flipped that already, if it has reached its cap."""
-        m, clock, width = self._m, self._clock, len(self._bits)
-        sums = (
-            parity(*(self._bits[-1 - bit] for bit in set_bits(one))) for one in self._keeping.sums
-        )
+        m, clock, width, bits = self._m, self._clock, len(self._bits), list(self._bits)
+        for place in range(self._first_shared, width):
+            bits[place] = all_of(bits[place], any_of(self.is_filled(place), clock.done))
+        sums = (parity(*(bits[-1 - bit] for bit in set_bits(one))) for one in self._keeping.sums)
         oldest_first = wire(m, "oldest_first", Cat(sums))
         caps = [
             cap(stage) if stage.rule != own.rule else None
