@@ -34,6 +34,10 @@ class PipelinedOps(Ops[Timed]):
     def number(self, value: int) -> Timed:
         return Timed(self._gates.number(value), 0, float("inf"))
 
+    def named(self, name: str, word: Timed) -> Timed:
+        self._gates.named(name, word.value)
+        return word  # The very same, so that it gets only one register.
+
     def _operands(self, levels: float, operands: tuple[Timed | int, ...]) -> Iterator[Timed]:
         for word in operands:
             if isinstance(word, int):

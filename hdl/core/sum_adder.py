@@ -64,8 +64,11 @@ class SumAdder:
         total = wire(m, "total", padded(held + weight, total_bits)[:total_bits])
 
         # A cut is mostly a zone's upper bound, and then shares that comparison.
-        limits = {bound.tobytes(): bound for zone in plan.zones for bound in zone}
-        reached = {key: self._reaches(total, bound, bounds) for key, bound in limits.items()}
+        reached = {
+            bound.tobytes(): self._reaches(f"{side}{at}", total, bound, bounds)
+            for at, zone in enumerate(plan.zones)
+            for side, bound in zip(("low", "high"), zone, strict=True)
+        }
         passed = [
             reached[cut.tobytes()] if cut.tobytes() in reached else self.passes(total, at, bounds)
             for at, cut in enumerate(plan.cuts)
@@ -74,21 +77,28 @@ class SumAdder:
             all_of(reached[low.tobytes()], invert(reached[high.tobytes()]))
             for low, high in plan.zones
         )
-        ahead = [self._clock.by_seen("next_bound", one[1:]) for one in self._columns.values()]
+        ahead = [
+            self._clock.by_seen(f"next_bound{at}", column[1:])
+            for at, column in enumerate(self._columns.values())
+        ]
         stops = wire(m, "stops", invert(any_of(*goes_on)))
         return SumStep(list(total)[: self.width], ahead, passed, stops)
 
     def passes(self, total: Value, cut: int, bounds: Sequence[Value]) -> Value:
         cuts = {rule: int(plan.cuts[cut][0]) for rule, plan in self._plans.items()}
         if len(set(cuts.values())) == 1:
-            return self._reaches(total, self.plan.cuts[cut], bounds)
-        return invert(self._ops.less(total, self._by_block("cut", cuts)))
+            return self._reaches(f"cut{cut}", total, self.plan.cuts[cut], bounds)
+        return invert(self._ops.less(total, self._by_block(f"cut{cut}", cuts)))
 
-    def _reaches(self, total: Value, bound: Integers, bounds: Sequence[Value]) -> Value:
+    def _reaches(self, name: str, total: Value, bound: Integers, bounds: Sequence[Value]) -> Value:
         if not np.ptp(bound):
-            return wire(self._m, "reaches", invert(self._ops.less(total, int(bound[0]))))
+            return wire(self._m, f"reaches_{name}", invert(self._ops.less(total, int(bound[0]))))
         raised = total + self._entry((1 << self._total_bits) - bound, bounds)
-        return wire(self._m, "reaches", any_of(*wire(self._m, "", raised)[self._total_bits :]))
+        return wire(
+            self._m,
+            f"reaches_{name}",
+            any_of(*wire(self._m, f"past_{name}", raised)[self._total_bits :]),
+        )
 
     def _entry(self, table: Integers, bounds: Sequence[Value]) -> Value:
         """A table by `seen` at the present time."""

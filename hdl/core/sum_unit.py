@@ -12,7 +12,7 @@ from ...model.program.rule import Rule
 from .clock import Clock
 from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
 from .hardware_ops import padded
-from .marks import Topic, describe
+from .marks import Topic, describe, field
 from .sum_adder import SumAdder
 from .sum_plan import has_a_plan
 from .units import DecodedCount, Effect, Held, Strobes, Unit
@@ -33,8 +33,8 @@ def suits_a_sum_unit(rule: Rule, program: Program) -> bool:
 class SumUnit(Unit):
     """One register of its own serves all the blocks. Each block's end loads it for the next.
 
-    `sum_plan.py` has the arithmetic. The register is a bit or two wider than the rule's state, since
-    nothing is clamped.
+    Nothing is clamped, so the register can be wider than the rule's state. `sum_plan.py` has the
+    arithmetic.
     """
 
     name = "sum"
@@ -83,7 +83,7 @@ class SumUnit(Unit):
         m, clock = self._m, self._clock
         following, early, ends = held.own, LOW, LOW
         flips: dict[int, list[Value]] = defaultdict(list)
-        describe(Topic.COUNT, wire(m, "sum", Cat(held.own[: self._sum_bits])), note=_NOTE)
+        describe(Topic.COUNT, field(m, "sum", Cat(held.own[: self._sum_bits])), note=_NOTE)
         for adder in self._adders:
             value, bounds, passed, stops = adder.step(*self._fields(held), strobes.observation)
             own = value + held.own[len(value) : self._sum_bits] + bounds
@@ -91,7 +91,8 @@ class SumUnit(Unit):
             is_in = self._is_in(adder)
             is_first = adder is self._adders[0]
             following = own if is_first else choose_bits(is_in, own, following)
-            following = list(wire(m, "next_sum", Cat(following)))
+            describe(Topic.COUNT, next_sum := wire(m, "next_sum", Cat(following)))
+            following = list(next_sum)
             closes = all_of(is_in, stops if adder.rule.ends_early else clock.last)
             ends = wire(m, "sum_ends", any_of(ends, closes))
             early = wire(m, "sum_stops", any_of(early, closes)) if adder.rule.ends_early else early

@@ -4,10 +4,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import count as numbers
 from math import inf
 
 import numpy as np
-from amaranth import Cat, Const, Module, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 
 from ...model.program.kept_counts import CountedGroup
 from ...model.program.likeliest_word import LikeliestWord
@@ -24,21 +25,18 @@ _LUT_INPUTS = 4
 
 
 class _NetworkOps(HardwareOps):
-    """Names the steps of a verdict, and builds each table as a network of multiplexers."""
+    """Builds each table as a network of multiplexers. All its names start with the group's."""
 
-    def add(self, first: Value | int, second: Value | int) -> Value:
-        return self._named("path_cost", super().add(first, second))
+    def __init__(self, m: Module, group: str) -> None:
+        super().__init__(m)
+        self._group, self._tables = group, numbers()
 
-    def less(self, first: Value | int, second: Value | int) -> Value:
-        is_less = super().less(first, second)
-        return is_less if isinstance(second, int) else self._named("is_cheaper", is_less)
-
-    def _named(self, name: str, word: Value) -> Value:
-        return word if isinstance(word, Const) else wire(self._m, name, word[:])
+    def named(self, name: str, word: Value) -> Value:
+        return super().named(f"{self._group}_{name}", word)
 
     def lookup(self, table: Lookup, *indices: Value) -> Value:
         assert isinstance(table, np.ndarray)
-        return table_entry(self._m, "entry", table, *indices)
+        return table_entry(self._m, f"{self._group}_table{next(self._tables)}", table, *indices)
 
 
 class VerdictLogic:
@@ -57,10 +55,10 @@ class VerdictLogic:
         def register(word: Value, slack: int) -> Value:
             held = Cat(registers[len(following) :][: len(word)])
             following.extend((bit, slack) for bit in word)
-            return wire(m, "", held)
+            return wire(m, f"{name}_held{len(following) - len(word)}", held)
 
         word = _word(m, self._group, state, hit, self._most_levels, register, name).value
-        word = wire(m, f"{name}_decisions", word)
+        word = wire(m, f"{name}_decisions", word[:])
         note = f"With its last observation, {name} decides by {self._group.verdict.wording()}."
         describe(Topic.DECISIONS, word, note=note)
         return list(word), following
@@ -83,7 +81,7 @@ def _word(
             bits = choose_bits(hit, incremented(m, "", bits), bits)
         value = wire(m, f"{name}_value{index}", Cat(bits))
         values.append(Timed(value, 0, count.slack - 1) if count.slack else Timed(value, 1, 0))
-    return group.verdict.word(PipelinedOps(_NetworkOps(m), most_levels, register), values)
+    return group.verdict.word(PipelinedOps(_NetworkOps(m, name), most_levels, register), values)
 
 
 @lru_cache(maxsize=64)

@@ -25,15 +25,13 @@ class MultiplexerNetwork:
     """A reduced decision diagram. Its size depends on the order of the address bits, which it
     searches within a fixed amount of work.
 
-    An index past the table's end reads its last entry. `outputs` has a signal for each bit.
+    An index past the table's end reads whatever takes least logic.
+    `outputs` has a signal for each bit.
     """
 
     def __init__(self, table: Integers) -> None:
         widths = [bits_for(size) for size in table.shape]
-        margins = [
-            (0, (1 << width) - size) for width, size in zip(widths, table.shape, strict=True)
-        ]
-        words = np.pad(table, margins, "edge").reshape((2,) * sum(widths))
+        words = table[np.ix_(*map(_folded_back, table.shape))].reshape((2,) * sum(widths))
         self._planes = np.stack(
             [words >> bit & 1 for bit in range(int(words.max() | 1).bit_length())]
         )
@@ -79,6 +77,16 @@ class MultiplexerNetwork:
                 least, best = min([(least, best), *((size(one), one) for one in moved)])
                 tries -= len(moved)
         return best
+
+
+def _folded_back(size: int) -> Integers:
+    """For each index up to a power of two, itself without the bits that take it past the end."""
+    indices = np.arange(1 << bits_for(size))
+    folded = np.zeros_like(indices)
+    for bit in reversed(range(bits_for(size))):
+        higher = folded | indices & 1 << bit
+        folded = np.where(higher < size, higher, folded)
+    return folded
 
 
 def _moved(order: list[int], axis: int) -> Iterator[list[int]]:

@@ -86,17 +86,21 @@ class LikeliestWord(Verdict):
         rows = code.rows[: code.checks[-1] + 1]  # No check covers any later count.
         for index, row in enumerate(rows[:-1]):
             weights = np.minimum(self.weights[index], top)
-            weight, most = ops.lookup(weights, values[index]), int(weights.max())
+            weight = ops.named(f"weight{index}", ops.lookup(weights, values[index]))
+            most = int(weights.max())
             if index in code.basis:
                 flipped = (path._replace(flips=path.flips ^ row) for path in paths)
                 paths += [_charged(ops, path, weight, most) for path in flipped]
             else:
-                disagrees = ops.xor(code.guessed(ops, votes, index), votes[index])
-                prices = ops.select(disagrees, weight, 0), ops.select(disagrees, 0, weight)
+                disagrees = code.disagrees(ops, votes, index)
+                prices = (
+                    ops.named(f"price{index}_to_keep", ops.select(disagrees, weight, 0)),
+                    ops.named(f"price{index}_to_flip", ops.select(disagrees, 0, weight)),
+                )
                 paths = [_charged(ops, path, prices[dot(row, path.flips)], most) for path in paths]
-            paths = self._survivors(ops, paths, rows[index + 1 :], detours)
+            paths = self._survivors(ops, f"step{index}", paths, rows[index + 1 :], detours)
 
-        takes_other = self._last_choice(ops, paths, values, votes)
+        takes_other = ops.named("takes_other", self._last_choice(ops, paths, values, votes))
         takes = _selected(ops, takes_other, paths[0], paths[1], detours)
         word = code.first_guess(ops, votes)
         for taken, detour in zip(takes, detours.basis, strict=True):
@@ -104,15 +108,19 @@ class LikeliestWord(Verdict):
         return word
 
     def _survivors(
-        self, ops: Ops[W], paths: list[_Path[W]], later: Sequence[int], detours: Span
+        self, ops: Ops[W], step: str, paths: list[_Path[W]], later: Sequence[int], detours: Span
     ) -> list[_Path[W]]:
         states: dict[tuple[int, ...], _Path[W]] = {}
         for path in paths:
             state = tuple(dot(row, path.flips) for row in later)
+            if path.most:
+                name = f"{step}_path{path.flips}"
+                path = path._replace(cost=ops.named(name, _word(ops, path.cost)))
             if first := states.get(state):
-                is_cheaper = ops.less(path.cost, first.cost)
+                is_cheaper = ops.named(f"{step}_takes{path.flips}", ops.less(path.cost, first.cost))
                 takes = _selected(ops, is_cheaper, first, path, detours)
                 cost = ops.select(is_cheaper, path.cost, first.cost)
+                cost = ops.named(f"{step}_best{first.flips}", cost)
                 path = _Path(first.flips, takes, cost, min(first.most, path.most))
             states[state] = path
         return [self._narrowed(ops, path) for path in states.values()]

@@ -40,17 +40,22 @@ class ParityChecks:
         word = ops.number(self.constant)
         for index, column in zip(self.basis, self.columns, strict=True):
             word = ops.xor(word, ops.select(votes[index], column, 0))
-        return word
+        return ops.named("first_guess", word)
 
     def guessed(self, ops: Ops[W], votes: Sequence[W], check: int) -> W:
         """What the first guess says that a check reads."""
         value = ops.number(0)
         for place in set_bits(self.rows[check]):
             value = ops.xor(value, votes[self.basis[place]])
-        return value
+        return ops.named(f"guess{check}", value)
 
     def votes(self, ops: Ops[W], values: Sequence[W]) -> list[W]:
-        return [count.vote(ops, value) for count, value in zip(self.counts, values, strict=True)]
+        pairs = enumerate(zip(self.counts, values, strict=True))
+        return [ops.named(f"vote{at}", count.vote(ops, value)) for at, (count, value) in pairs]
+
+    def disagrees(self, ops: Ops[W], votes: Sequence[W], check: int) -> W:
+        """A check's bit of the syndrome."""
+        return ops.named(f"syndrome{check}", ops.xor(self.guessed(ops, votes, check), votes[check]))
 
 
 def output_basis(flips: Sequence[int]) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -98,7 +103,7 @@ class CorrectionTable(Verdict):
     def word(self, ops: Ops[W], values: Sequence[W]) -> W:
         votes = self.code.votes(ops, values)
         flips = ops.lookup(self.table, *correction_address(ops, self.code, values, votes))
-        return ops.xor(self.code.first_guess(ops, votes), flips)
+        return ops.xor(self.code.first_guess(ops, votes), ops.named("correction", flips))
 
     def wording(self) -> str:
         return "the counts' votes, corrected by a table of their syndrome and their margins"
@@ -115,6 +120,8 @@ def correction_address(
     ops: Ops[W], code: ParityChecks, values: Sequence[W], votes: Sequence[W]
 ) -> list[W]:
     """The bits of the syndrome, and then the margins of the counts of more than one observation."""
-    syndrome = [ops.xor(code.guessed(ops, votes, check), votes[check]) for check in code.checks]
-    pairs = zip(code.counts, values, strict=True)
-    return syndrome + [ops.lookup(margins(one), value) for one, value in pairs if one.length > 1]
+    address = [code.disagrees(ops, votes, check) for check in code.checks]
+    for at, (count, value) in enumerate(zip(code.counts, values, strict=True)):
+        if count.length > 1:
+            address.append(ops.named(f"margin{at}", ops.lookup(margins(count), value)))
+    return address
