@@ -1,34 +1,37 @@
-"""The adaptive loop: choose a query, take its outcome from the world, refine."""
+"""The adaptive loop: choose a query, take its outcome from the world, refine, and confirm."""
 
-import random
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, Generic, Literal
+from typing import Generic, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
 from .amounts import Amount, exact_cost
-from .choice import (
-    OBJECTIVES,
-    Decisions,
-    Objective,
-    affordable,
-    best_row,
-    check_objective,
-    read_utilities,
-)
-from .table import Candidate, OutcomeTable, Query, first_alike
+from .choice import Belief, Chooser, Decisions, Prior, read_prior, read_utilities, weighed
+from .evidence import Evidence, Readings
+from .table import Candidate, Indices, OutcomeTable, Query
+from .table_search import TableSearch
 
-Chooser = Objective | Literal["random"]
-Status = Literal["identified", "decided", "no candidate fits", "inseparable", "out of budget"]
+Status = Literal[
+    "identified",
+    "only candidate left",
+    "decided",
+    "no candidate fits",
+    "inseparable",
+    "out of budget",
+]
 
 
 @dataclass(frozen=True)
 class Inquiry(Generic[Candidate, Query]):
-    """What was asked and seen, the candidates that fit, and the best decision for them."""
+    """What was asked and seen, the candidates left, and the best decision for them.
+
+    `confirmed` says that they passed every test that `budget` allows; one confirmed candidate is
+    "identified". `untested` counts the entries that they have not passed, at any cost.
+    """
 
     objective: Chooser
     status: Status
@@ -36,84 +39,116 @@ class Inquiry(Generic[Candidate, Query]):
     steps: tuple[tuple[Query, Hashable], ...]
     cost: Fraction
     decision: Hashable | None
+    confirmed: bool = False
+    untested: int | None = None
+    likeliest: Candidate | None = None
+
+
+class QuerySearch(Protocol[Query]):
+    """What the loop needs of a family. `left` is what remains of the total budget."""
+
+    chooser: Chooser
+    testable: NDArray[np.bool_]
+    """For each entry, whether a query within the budget shows it."""
+
+    def cost(self, query: Query) -> Fraction: ...
+
+    def alike(self, candidates: Indices) -> bool:
+        """Whether no query at any cost tells these candidates apart."""
+
+    def separating(self, belief: Belief, left: Fraction | None) -> list[Query]:
+        """The chooser's query, or none if no affordable query splits the candidates."""
+
+    def testing(self, entries: NDArray[np.bool_], left: Fraction | None) -> list[Query]:
+        """Queries that show some of these entries, and are affordable together."""
+
+    def read(self, query: Query, outcome: Hashable, candidates: Indices) -> Readings: ...
 
 
 def identify(
     table: OutcomeTable[Candidate, Query],
     observe: Callable[[Query], Hashable],
-    objective: Chooser = "identification",
+    objective: Chooser | None = None,
     *,
     decisions: Decisions | None = None,
     among: Iterable[Candidate] | None = None,
+    prior: Prior | None = None,
+    noise: Amount = 0,
+    error: Amount = "1/1000",
     budget: Amount | None = None,
     total_budget: Amount | None = None,
     max_queries: int | None = None,
-    confirm: bool = False,
+    confirm: bool | None = None,
     seed: int = 0,
 ) -> Inquiry[Candidate, Query]:
-    """Ask `observe` the best query, again and again, until the objective is met.
+    """Ask `observe` the best query until one candidate is left, and then try to refute that one.
 
-    `budget` bounds the cost of each query, and `total_budget` their sum. "identified" assumes
-    that the truth is a candidate; `confirm` then tests that with every query that the budgets
-    still allow. `among` starts from some of the candidates. `seed` is the random chooser's.
+    `budget` bounds the cost of each query, and `total_budget` their sum. `among` starts from some
+    of the candidates. If each reading is wrong with probability at most `noise`, the loop loses
+    the truth, or confirms a candidate where the truth is none of them, with at most `error`.
+
+    A candidate that fails its confirmation is still named in `candidates`, under the status "no
+    candidate fits". `confirm=True` drops it, and also goes on past "decided". `confirm=False`
+    stops at the only candidate left.
     """
-    check_objective(objective, (*OBJECTIVES, "random"))
     if max_queries is not None and max_queries < 0:
-        raise InputError(f"max_queries is {max_queries}; it must be 0 or more")
-    utilities = read_utilities(objective, decisions, len(table.candidates))
-    unasked = list(affordable(table, table.places_by_cost, budget))
-    purse = sum(table.weights)
-    if total_budget is not None:
-        purse = exact_cost(total_budget, "the total budget") // table.cost_unit
-    alive = np.arange(len(table.candidates))
+        raise InputError(f"`max_queries` is {max_queries}; it must be 0 or more")
+    search: QuerySearch[Query] = TableSearch(table, objective, budget, seed)
+    utilities = read_utilities(search.chooser, decisions, len(table.candidates))
+    purse = None if total_budget is None else exact_cost(total_budget, "`total_budget`")
+    weights = np.array(read_prior(prior, table.candidates), float)
     if among is not None:
-        alive = np.array(sorted({table.candidate_place(each) for each in among}), np.intp)
-    chance = random.Random(seed)
+        weights *= np.isin(range(len(weights)), [table.candidate_place(each) for each in among])
+    evidence = Evidence(weights, len(search.testable), noise, error)
     steps: list[tuple[Query, Hashable]] = []
-    spent = 0
+    spent, on_trial = Fraction(0), evidence.alive[:0]
 
-    def stakes() -> NDArray[Any] | None:
-        return None if utilities is None else utilities.amounts[:, alive]
+    def belief() -> Belief:
+        stakes = None if utilities is None else utilities.amounts[:, evidence.alive]
+        return Belief(evidence.alive, evidence.weights, stakes)
 
-    def ending() -> Status | None:
-        if len(alive) <= 1:
-            return "identified" if len(alive) else "no candidate fits"
-        if objective == "value" and _one_decision_suits_all(stakes()):
-            return "decided"
-        labels = table.labels[:, alive]
-        return "inseparable" if (labels == labels[:, :1]).all() else None
+    def decided() -> bool:
+        return search.chooser == "value" and len(evidence.alive) > 1 and belief().is_decided
 
-    def choose() -> int | None:
-        if ending():
-            return unasked[0] if confirm and len(alive) else None
-        if objective == "random":
-            return chance.choice(unasked)
-        labels = first_alike(table.labels[np.array(unasked)[:, None], alive])
-        useful = np.flatnonzero(labels.any(axis=1))
-        if not len(useful):
-            return None
-        return unasked[int(useful[best_row(labels[useful], objective, stakes())])]
-
-    while len(steps) != max_queries:
-        unasked = [place for place in unasked if spent + table.weights[place] <= purse]
-        if not unasked or (place := choose()) is None:
+    while len(alive := evidence.alive) and len(steps) != max_queries and (confirm or not decided()):
+        left = None if purse is None else purse - spent
+        if not search.alike(alive):
+            queries, on_trial = search.separating(belief(), left), alive[:0]
+        elif confirm is None or confirm:
+            queries, on_trial = search.testing(evidence.unconfirmed(), left), alive
+        else:
             break
-        unasked.remove(place)
-        spent += table.weights[place]
-        outcome = observe(table.queries[place])
-        if not isinstance(outcome, Hashable):
-            raise InputError(f"the outcome seen for {table.queries[place]!r} is unhashable")
-        steps.append((table.queries[place], outcome))
-        predicted = table.outcomes[place]
-        alive = alive[[predicted[each] in {outcome} for each in alive.tolist()]]
+        if not queries:
+            break
+        for query in queries:
+            outcome = observe(query)
+            if not isinstance(outcome, Hashable):
+                raise InputError(f"the outcome seen for {query!r} is unhashable")
+            steps.append((query, outcome))
+            spent += search.cost(query)
+            evidence.add(search.read(query, outcome, evidence.standing))
+            if len(steps) == max_queries or not np.array_equal(alive, evidence.alive):
+                break
 
+    def result(status: Status, places: Indices) -> Inquiry[Candidate, Query]:
+        named = tuple(table.candidates[place] for place in places.tolist())
+        return Inquiry(search.chooser, status, named, tuple(steps), spent, None)
+
+    if not len(alive):
+        return result("no candidate fits", alive if confirm else on_trial)
+    untested, alike = evidence.unconfirmed(), search.alike(alive)
+    confirmed = alike and not (untested & search.testable).any()
+    status: Status = "decided" if decided() else "inseparable" if alike else "out of budget"
+    if len(alive) == 1:
+        status = "identified" if confirmed else "only candidate left"
     decision = None
-    if utilities is not None and len(alive):
-        decision = utilities.names[int(utilities.amounts[:, alive].sum(axis=1).argmax())]
-    fitting = tuple(table.candidates[each] for each in alive.tolist())
-    status = ending() or "out of budget"
-    return Inquiry(objective, status, fitting, tuple(steps), spent * table.cost_unit, decision)
-
-
-def _one_decision_suits_all(utilities: NDArray[Any] | None) -> bool:
-    return utilities is not None and bool((utilities == utilities.max(axis=0)).all(axis=1).any())
+    if utilities is not None:
+        expected = weighed(utilities.amounts[:, alive], evidence.weights).sum(axis=1)
+        decision = utilities.names[int(expected.argmax())]
+    return replace(
+        result(status, alive),
+        decision=decision,
+        confirmed=confirmed,
+        untested=int(untested.sum()),
+        likeliest=table.candidates[alive[evidence.weights.argmax()]],
+    )

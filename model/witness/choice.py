@@ -12,12 +12,26 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .amounts import Amount, exact, exact_cost, whole_multiples
-from .table import Candidate, Indices, OutcomeTable, Query, check_count, class_sizes
+from .table import (
+    Candidate,
+    Indices,
+    OutcomeTable,
+    Query,
+    Weights,
+    check_count,
+    class_masses,
+    class_sizes,
+)
 
 Objective = Literal["identification", "information", "value"]
 OBJECTIVES: tuple[Objective, ...] = get_args(Objective)
 Decisions = Mapping[Any, Sequence[Amount]]
 """Each decision's utility under each candidate, in the table's order."""
+Prior = Mapping[Any, Amount] | Sequence[Amount]
+"""A weight for each candidate, by name or in the table's order. Only their ratios matter."""
+Chooser = Objective | Literal["random"]
+
+_TIE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,21 @@ class Choice(Score[Query]):
     objective: Objective
 
 
+@dataclass(frozen=True)
+class Belief:
+    """The places of the candidates left, their probabilities, and the utilities under each."""
+
+    alive: Indices
+    weights: Weights
+    utilities: NDArray[Any] | None = None
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether one decision is the best under all of them."""
+        stakes = self.utilities
+        return stakes is not None and bool((stakes == stakes.max(axis=0)).all(axis=1).any())
+
+
 class Utilities:
     """A table of decisions as whole numbers: `amounts[decision, candidate] * unit`."""
 
@@ -59,31 +88,64 @@ class Utilities:
         self.amounts = np.array(whole, np.int64 if fits else object).reshape(-1, candidates)
 
 
-def read_utilities(objective: str, decisions: Decisions | None, count: int) -> Utilities | None:
+def read_utilities(objective: Chooser, decisions: Decisions | None, count: int) -> Utilities | None:
     if objective == "value" and decisions is None:
         raise InputError("the objective 'value' needs a table of decisions")
     return None if decisions is None else Utilities(decisions, count)
 
 
-def check_objective(objective: str, known: Sequence[str]) -> None:
+def read_prior(prior: Prior | None, candidates: Sequence[Hashable]) -> list[Fraction]:
+    """Each candidate's probability."""
+    if prior is None:
+        return [Fraction(1, len(candidates))] * len(candidates)
+    if isinstance(prior, Mapping):
+        if odd := set(prior) ^ set(candidates):
+            raise InputError(f"`prior` and the candidates must match, but one lacks {odd.pop()!r}")
+        prior = [prior[candidate] for candidate in candidates]
+    check_count(prior, len(candidates), "the weights of `prior`", "candidate")
+    weights = [exact_cost(weight, "a weight of `prior`") for weight in prior]
+    total = sum(weights)
+    if min(weights) * 10**100 <= total:
+        raise InputError("each weight of `prior` must be above 0, and above 1e-100 of their sum")
+    return [weight / total for weight in weights]
+
+
+def weighed(utilities: NDArray[Any], weights: Weights) -> NDArray[Any]:
+    """Utilities times probabilities, as exact whole numbers up to a common factor."""
+    if (weights == weights[0]).all():
+        return utilities
+    shares = [Fraction(f"{weight:.15g}") for weight in weights.tolist()]
+    return np.asarray(utilities * np.array(whole_multiples(shares)[0], object))
+
+
+def check_objective(objective: Chooser, known: Sequence[str]) -> None:
     if objective not in known:
         raise InputError(f"the objective is {objective!r}; choose one of {', '.join(known)}")
 
 
 def score(
-    table: OutcomeTable[Candidate, Query], query: Query, decisions: Decisions | None = None
+    table: OutcomeTable[Candidate, Query],
+    query: Query,
+    decisions: Decisions | None = None,
+    prior: Prior | None = None,
 ) -> Score[Query]:
     place, count = table.query_place(query), len(table.candidates)
     labels = table.labels[place : place + 1]
-    sizes = [size for size in class_sizes(labels)[0].tolist() if size]
+    shares, unit = whole_multiples(read_prior(prior, table.candidates))
+    sizes = Counter(labels[0].tolist())
+    masses = dict.fromkeys(sizes, 0)
+    for label, share in zip(labels[0].tolist(), shares, strict=True):
+        masses[label] += share
     value = None
     if decisions is not None:
         utilities = Utilities(decisions, count)
-        informed = _informed_utility(labels, utilities.amounts)[0]
-        value = int(informed - utilities.amounts.sum(axis=1).max()) * utilities.unit / count
-    r_avg = Fraction(sum(size * size for size in sizes), count)
-    information = math.fsum(size * math.log2(count / size) for size in sizes) / count
-    return Score(query, table.costs[place], max(sizes), r_avg, information, value)
+        stakes = utilities.amounts * np.array(shares, object)
+        gain = _informed_utility(labels, stakes)[0] - stakes.sum(axis=1).max()
+        value = int(gain) * utilities.unit * unit
+    r_avg = sum(masses[label] * size for label, size in sizes.items()) * unit
+    chances = [mass / unit.denominator for mass in masses.values()]
+    information = math.fsum(chance * math.log2(1 / chance) for chance in chances)
+    return Score(query, table.costs[place], max(sizes.values()), r_avg, information, value)
 
 
 def best_query(
@@ -91,6 +153,7 @@ def best_query(
     budget: Amount | None = None,
     objective: Objective = "identification",
     decisions: Decisions | None = None,
+    prior: Prior | None = None,
 ) -> Choice[Query]:
     """The best query that costs at most `budget`.
 
@@ -101,8 +164,9 @@ def best_query(
     utilities = read_utilities(objective, decisions, len(table.candidates))
     places = affordable(table, [alike[0] for alike in table.equivalent_places], budget)
     amounts = None if utilities is None else utilities.amounts
-    query = table.queries[places[best_row(table.labels[places], objective, amounts)]]
-    return Choice(**vars(score(table, query, decisions)), objective=objective)
+    weights = np.array(read_prior(prior, table.candidates), float)
+    query = table.queries[places[best_row(table.labels[places], objective, amounts, weights)]]
+    return Choice(**vars(score(table, query, decisions, prior)), objective=objective)
 
 
 def affordable(
@@ -116,14 +180,22 @@ def affordable(
     return [place for place in places if table.weights[place] <= most]
 
 
-def best_row(labels: Indices, objective: Objective, utilities: NDArray[Any] | None) -> int:
+def best_row(
+    labels: Indices, objective: Chooser, utilities: NDArray[Any] | None, weights: Weights
+) -> int:
     """The best row of labels. Among equals it takes the first, which is the cheapest."""
     if objective == "value":
         assert utilities is not None
-        return int(_informed_utility(labels, utilities).argmax())
+        return int(_informed_utility(labels, weighed(utilities, weights)).argmax())
     sizes = class_sizes(labels)
     if objective == "identification":
-        return int(np.lexsort(((sizes * sizes).sum(axis=1), sizes.max(axis=1)))[0])
+        largest = sizes.max(axis=1)
+        rows = np.flatnonzero(largest == largest.min())
+        r_avg = (sizes[rows] * class_masses(labels[rows], weights)).sum(axis=1)
+        return int(rows[first_best(-r_avg)])
+    assert objective == "information"
+    if (weights != weights[0]).any():
+        return first_best(information_gains(labels, weights))
     doubt = (sizes * np.log2(np.maximum(sizes, 1))).sum(axis=1)
     close = np.flatnonzero(doubt <= doubt.min() * (1 + 1e-9)).tolist()
     # Rounding must not break a tie, so the closest are compared as exact products.
@@ -131,6 +203,16 @@ def best_row(labels: Indices, objective: Objective, utilities: NDArray[Any] | No
     if len(shapes) == 1:
         return int(close[0])
     return int(min(shapes.values(), key=lambda row: (_two_to_the_doubt(sizes[row]), row)))
+
+
+def information_gains(labels: Indices, weights: Weights) -> Weights:
+    masses = class_masses(labels, weights)
+    return np.asarray(-(masses * np.log2(np.where(masses, masses, 1))).sum(axis=1))
+
+
+def first_best(values: Weights) -> int:
+    """The first of the largest values, where rounding does not break a tie."""
+    return int((values >= values.max() - _TIE * abs(values.max())).argmax())
 
 
 def _two_to_the_doubt(sizes: Indices) -> int:

@@ -7,8 +7,9 @@ from fractions import Fraction
 
 from ..errors import InputError, LimitError
 from ..progress import progress
-from .adaptive import Chooser, Inquiry, Status, identify
+from .adaptive import Inquiry, Status, identify
 from .amounts import Amount
+from .choice import Chooser
 from .table import Candidate, OutcomeTable, Query
 
 MAX_COMPARISON_WORK = 1 << 28
@@ -19,7 +20,7 @@ _RUN_OVERHEAD = 4096
 
 @dataclass(frozen=True)
 class ChooserRecord:
-    """A chooser's share of trials that identified the truth, and its means over the trials."""
+    """A chooser's share of trials that left only the truth, and its means over the trials."""
 
     objective: Chooser
     identified: Fraction
@@ -68,6 +69,7 @@ def compare_choosers(
                 budget=budget,
                 total_budget=total_budget,
                 max_queries=max_queries,
+                confirm=False,
             )
             for chooser in _CHOOSERS
         )
@@ -79,7 +81,7 @@ def compare_choosers(
     return [
         ChooserRecord(
             runs[0].objective,
-            Fraction(sum(run.status == "identified" for run in runs), trials),
+            Fraction(sum(len(run.candidates) == 1 for run in runs), trials),
             Fraction(sum(len(run.candidates) for run in runs), trials),
             Fraction(sum(len(run.steps) for run in runs), trials),
             Fraction(sum(run.cost for run in runs), trials),
@@ -98,5 +100,5 @@ def _ask_all(
     )
     steps = tuple((table.queries[place], table.outcomes[place][truth]) for place in places)
     cost = sum((table.costs[place] for place in places), Fraction(0))
-    status: Status = "identified" if len(fitting) == 1 else "out of budget"
+    status: Status = "only candidate left" if len(fitting) == 1 else "out of budget"
     return Inquiry("random", status, fitting, steps, cost, None)

@@ -20,6 +20,7 @@ MAX_TABLE_SIDE = 1 << 20
 Candidate = TypeVar("Candidate", bound=Hashable)
 Query = TypeVar("Query", bound=Hashable)
 Indices = NDArray[np.integer]
+Weights = NDArray[np.float64]
 Outcomes = Sequence[Sequence[Hashable]] | NDArray[np.generic]
 
 
@@ -32,7 +33,7 @@ class QueryClass(Generic[Query]):
 
 
 class OutcomeTable(Generic[Candidate, Query]):
-    """The outcome of every query on every candidate. Candidates are equally likely.
+    """The outcome of every query on every candidate.
 
     `outcomes` is a row for each query with an entry for each candidate, or a function of a
     candidate and a query. `costs` is one for each query, or a function of a query; the default
@@ -164,5 +165,14 @@ def first_alike(values: NDArray[np.generic]) -> Indices:
 
 def class_sizes(labels: Indices) -> Indices:
     """Takes rows from `first_alike`. A class's first member gets its size, and the rest get 0."""
-    cells = labels + np.arange(0, labels.size, labels.shape[1])[:, None]
-    return np.bincount(cells.ravel(), minlength=labels.size).reshape(labels.shape)
+    return np.bincount(_cells(labels), minlength=labels.size).reshape(labels.shape)
+
+
+def class_masses(labels: Indices, weights: Weights) -> Weights:
+    """Like `class_sizes`, with the sum of the members' weights in place of their number."""
+    masses = np.bincount(_cells(labels), np.tile(weights, len(labels)), labels.size)
+    return np.asarray(masses, float).reshape(labels.shape)
+
+
+def _cells(labels: Indices) -> Indices:
+    return (labels + np.arange(0, labels.size, labels.shape[1])[:, None]).ravel()

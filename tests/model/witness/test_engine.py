@@ -151,7 +151,9 @@ def test_the_loop_reports_a_wrong_family():
     inquiry = identify(bits_table(), lambda bit: "smoke")
     assert (inquiry.status, inquiry.candidates) == ("no candidate fits", ())
     truth = {0: 1, 1: 0, 2: 1}.get
-    assert identify(bits_table(), truth, among=[0, 1]).status == "identified"
+    assert identify(bits_table(), truth, among=[0, 1]).status == "no candidate fits"
+    hasty = identify(bits_table(), truth, among=[0, 1], confirm=False)
+    assert (hasty.status, hasty.confirmed, hasty.untested) == ("only candidate left", False, 2)
     assert identify(bits_table(), truth, among=[0, 1], confirm=True).status == "no candidate fits"
     assert identify(bits_table(), truth, among=[0, 5], confirm=True).candidates == (5,)
 
