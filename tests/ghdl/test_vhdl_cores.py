@@ -1,5 +1,6 @@
 """Cores as VHDL: analysed, simulated and proved with GHDL."""
 
+import re
 import subprocess
 
 import pytest
@@ -87,8 +88,8 @@ def test_several_cores_are_clean_in_one_library(standard, tmp_path):
 
 def test_a_wrong_gate_fails_both_checks():
     (text,) = vhdl_files(paper_experiment()).values()
-    line = next(one for one in text.splitlines() if one.startswith("  diagnosis <="))
-    wrong = text.replace(line, line.replace("xor", "or", 1))
+    wrong, changes = re.subn("  diagnosis <= ([^;]*);", r'  diagnosis <= (\1) or "10";', text)
+    assert changes == 1
     assert (
         simulate(paper_experiment(), source=wrong, language="vhdl").mismatch.signal == "diagnosis"
     )
