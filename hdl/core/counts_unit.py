@@ -29,8 +29,8 @@ class CountsUnit(Unit):
     """A counter for each count, in the slots, and the logic of each group's verdict.
 
     Equal groups that take turns in one slot share all of that. A slot is cleared only for a later
-    group. A trellis has registers of its own,
-    so that each add, compare and select is done while later blocks are read.
+    group. A trellis has registers of its own, so that each add, compare and select is done while
+    later blocks are read.
     """
 
     name = "counts"
@@ -48,9 +48,9 @@ class CountsUnit(Unit):
                     range(blocks[0], blocks[-1] + 1)
                 )
         # Channels take turns at every clock, so nothing holds still for a pipeline.
+        may_pipeline = program.channels == 1 and not program.experiment.state_bits
         self._logic = {
-            group: VerdictLogic(group, may_pipeline=program.channels == 1)
-            for group, _ in self._turns
+            group: VerdictLogic(group, may_pipeline=may_pipeline) for group, _ in self._turns
         }
         self.own_bits = sum(self._logic[group].register_bits for group, _ in self._turns)
         self._last_users = {

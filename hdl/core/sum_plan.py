@@ -29,7 +29,7 @@ class SumPlan(NamedTuple):
 
 def has_a_plan(rule: Accumulator) -> bool:
     """Whether it has one sum and rising cuts, and clamps no sum where that could matter."""
-    if len(rule.starts) > 1 or (np.diff(rule.cuts, axis=0) < 0).any():
+    if len(rule.starts) > 1 or not rule.cuts or (np.diff(rule.cuts, axis=0) < 0).any():
         return False
     if rule.carry is not None or rule.is_plain_sum:
         return True

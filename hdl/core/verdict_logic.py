@@ -21,7 +21,6 @@ from .networks import table_entry
 from .pipelined_ops import PipelinedOps, Timed
 
 _LEVELS_TRIED = (16, 12, 9, 7, 5, 4)
-_LUT_INPUTS = 4
 
 
 class _NetworkOps(HardwareOps):

@@ -37,10 +37,10 @@ _Change = tuple[Rule, tuple[int, ...]]
 
 @lru_cache(maxsize=8)
 def for_logic(program: Program) -> Program:
-    """Rules of your own, and a program under a cap on its state, stay as they are."""
+    """Rules of your own stay as they are, and so does a program that would outgrow its cap."""
     experiment = program.experiment
     has_groups = any(isinstance(stage.rule, GroupTable | KeptCounts) for stage in program.stages)
-    if not has_groups or program.has_own_rules or experiment.state_bits or experiment.deadline:
+    if not has_groups or program.has_own_rules or program.is_capped or experiment.deadline:
         return program
     rebuilder = _Rebuilder(program)
     changes = {
@@ -48,7 +48,8 @@ def for_logic(program: Program) -> Program:
         for blocks in program.groups
         for index, change in zip(blocks, rebuilder.cheaper(blocks), strict=False)
     }
-    return rebuilder.laid_out(changes) if changes else program
+    rebuilt = rebuilder.laid_out(changes) if changes else program
+    return rebuilt if rebuilt.data_bits <= (experiment.state_bits or rebuilt.data_bits) else program
 
 
 class _Rebuilder:

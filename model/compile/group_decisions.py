@@ -9,14 +9,10 @@ from ..arrays import Integers
 from ..errors import LimitError
 from .factors import Factors, Group
 from .joint_ties import JointTies
-from .tallies import RowTally, Weights, group_tallies, parities, true_values
+from .tallies import RowTally, Weights, group_tallies, outer_code_advice, parities, true_values
 
 MAX_GROUP_SIZE = 1 << 24
 MAX_GROUP_PARTS = 62
-OUTER_CODE = (
-    ". Decode a long block code outside the core: read its bits as channels, and give `tolerate` "
-    "to risk or plan for the number of errors that it corrects"
-)
 
 
 def decide_group(factors: Factors, group: Group, tallies: Sequence[RowTally]) -> Integers:
@@ -66,7 +62,7 @@ def check_group_size(factors: Factors, group: Group) -> None:
         shorten = "use fewer repeats, or " if least <= MAX_GROUP_SIZE else ""
         raise LimitError(
             f"{group.subject} needs {amount} table entries, and the limit is {MAX_GROUP_SIZE:,}; "
-            f"{shorten}{factors.loosening(group)}{'' if shorten else OUTER_CODE}"
+            f"{shorten}{factors.loosening(group)}{outer_code_advice(len(tallies))}"
         )
     if len(group.parts) > MAX_GROUP_PARTS:
         raise LimitError(

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Integers, number_rows
 from ..errors import LimitError
 from .factors import BlockSum, Factors, Group
-from .tallies import RowTally, Weights, parities, true_values
+from .tallies import RowTally, Weights, outer_code_advice, parities, true_values
 
 MAX_TIE_WORK = 1 << 26
 _BATCH = 1 << 18
@@ -69,6 +69,7 @@ class JointTies:
             raise LimitError(
                 f"{self._group.subject} needs {work:,} steps to break its ties, and the limit is "
                 f"{MAX_TIE_WORK:,}; {self._factors.loosening(self._group)}"
+                f"{outer_code_advice(len(self._tallies))}"
             )
         batches = np.array_split(distinct, min(work // _BATCH + 1, len(distinct)))
         changes = [self._best(summaries[rows], words[rows], tied[rows]) for rows in batches]

@@ -16,6 +16,8 @@ from .factors import Factors, Group
 # Exact integers, by the true value and then by a count or a summary.
 Weights = NDArray[Any]
 
+_LONGEST_SHORT_CODE = 8
+
 
 class RowTally(NamedTuple):
     """Blocks whose observations matter only through one count: how many say that `row` is 1.
@@ -119,6 +121,16 @@ def shared_tallies(reads: Mapping[int, RowRead]) -> list[RowTally]:
         )
         earlier.add(own[0].row)
     return tallies
+
+
+def outer_code_advice(rows: int) -> str:
+    """What the refusal of a group ends with, if it reads so many rows that it is a long code."""
+    if rows <= _LONGEST_SHORT_CODE:
+        return ""
+    return (
+        ". Decode a long block code outside the core: read its bits as channels, and give risk or "
+        "plan the number of errors that it corrects as `tolerate`"
+    )
 
 
 def sequence_weights(noise: Noise, length: int) -> tuple[Weights, int]:

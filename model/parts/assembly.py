@@ -9,7 +9,7 @@ from ..experiment import Experiment
 from ..experiment.schedule import Block
 from ..gf2 import Span, transpose
 from ..program.accumulator import Accumulator
-from ..program.kept_counts import KeptCounts
+from ..program.kept_counts import KeptCounts, as_table
 from ..program.program import Output, Program, Shortfall
 from ..program.rule import Rule
 from ..program.rules import CappedCount, GroupTable, Lead, Skip
@@ -25,12 +25,23 @@ def compile_parts(experiment: Experiment) -> Program:
     """The program of least expected loss, or one within the tolerance of that."""
     refuse_unobserved(experiment)
     questions = Questions(experiment)
+    program = _compiled(questions, least_tables=False)
+    is_over_the_cap = program.data_bits > (experiment.state_bits or program.data_bits)
+    if is_over_the_cap and any(isinstance(stage.rule, KeptCounts) for stage in program.stages):
+        return _compiled(questions, least_tables=True)
+    return program
+
+
+def _compiled(questions: Questions, *, least_tables: bool) -> Program:
+    """With `least_tables`, a group that would keep its counts gets its fewest states instead."""
+    experiment = questions.experiment
     rules: dict[int, Rule] = {}
     flips: dict[int, list[int]] = {}
     constants, shortfalls, passing = questions.constants, [], []
     for site, question in progress(questions.by_site.items(), "parts"):
         solution = _solve(experiment, site, question)
-        rules |= zip(site.blocks, solution.rules, strict=True)
+        own = map(as_table, solution.rules) if least_tables else solution.rules
+        rules |= zip(site.blocks, own, strict=True)
         if site.blocks:
             flips[site.blocks[-1]] = list(map(question.outputs, solution.words))
         constants ^= question.outputs(solution.constant)

@@ -6,6 +6,7 @@ from math import expm1, log1p
 
 import numpy as np
 
+from ..compile.tallies import outer_code_advice
 from ..deadline import check_time
 from ..errors import ExperimentError, LimitError
 from ..program.rules import GroupTable
@@ -38,7 +39,8 @@ def design(part: Part, choices: tuple[PricedChoice, ...], tolerance: Fraction) -
     if decoder := likeliest_word(part, choices):
         return decoder
     if (size := solved_size(part)) > MAX_SOLVED_SIZE:
-        raise LimitError(f"{_too_large(size)}; use fewer repeats or levels, {SHRINK}")
+        advice = outer_code_advice(len({read.values for read in part.reads}))
+        raise LimitError(f"{_too_large(size)}; use fewer repeats or levels, {SHRINK}{advice}")
     return solve(part, choices)
 
 

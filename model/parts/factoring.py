@@ -15,7 +15,7 @@ import numpy as np
 
 from ..arrays import Integers
 from ..compile.factors import UndeterminedTarget, checked_targets
-from ..compile.group_decisions import OUTER_CODE
+from ..compile.tallies import outer_code_advice
 from ..errors import ExperimentError, LimitError
 from ..experiment import Experiment
 from ..experiment.essential_rows import lies_in
@@ -60,7 +60,7 @@ class Site:
         if (bits := span.rank + len(self._decaying)) > MAX_HIDDEN_BITS:
             raise LimitError(
                 f"{self.subject} has {bits:,} hidden bits, and the limit is {MAX_HIDDEN_BITS}; "
-                f"{SHRINK}{OUTER_CODE}"
+                f"{SHRINK}{outer_code_advice(len(set(self._readings)))}"
             )
         return span
 

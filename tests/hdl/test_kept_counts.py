@@ -8,7 +8,7 @@ from lint import complaints
 
 from tallygate.cli.main import main
 from tallygate.hdl import CoreOptions, prove, verilog_files
-from tallygate.model import ReferenceController, compile_program, replay
+from tallygate.model import ReferenceController, compile_program, replay, risk
 from tallygate.model.compile.for_logic import for_logic
 from tallygate.model.compile.joint_advice import joint_advice
 from tallygate.model.program.kept_counts import KeptCounts
@@ -90,3 +90,12 @@ def test_the_refusal_of_a_large_table_offers_joint(tmp_path, capsys):
     word_experiment(HAMMING, [9]).save(tmp_path / "word.toml")
     assert main(["verilog", str(tmp_path / "word.toml"), "-o", str(tmp_path)])
     assert "joint = true" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("keys", [{}, JOINT])
+def test_a_cap_that_the_least_machine_fits_keeps_it(keys):
+    free = word_experiment(TRIANGLE, [3], **keys)
+    capped = free.replace(state_bits=5)
+    assert for_logic(compile_program(free)).data_bits > 5
+    assert for_logic(compile_program(capped)).data_bits <= 5
+    assert risk(capped).expected_loss == risk(free).expected_loss
