@@ -35,7 +35,9 @@ def summary_rows(least: Memory) -> list[tuple[str, str, str]]:
         ("state bits", f"{least.state_bits:,}", bound),
     ]
     if least.data_bits != least.state_bits:
-        rows.append(("data bits", f"{least.data_bits:,}", "the register that the cores use"))
+        rows.append(
+            ("data bits", f"{least.data_bits:,}", "the register of the reference controller")
+        )
     rows.append(("clock bits", f"{least.clock_bits:,}", "charged apart"))
     if least.channels > 1:
         total = f"{least.channels * least.state_bits:,} state bits in all, on one clock"

@@ -7,13 +7,14 @@ from pathlib import Path
 from ..model.errors import ExperimentError, LimitError
 
 _PARAMETER = re.compile(r'`(?P<name>[a-z_]+)(?:="?(?P<value>[^`"]*)"?)?`')
+_ADVISED = ("tolerate",)  # Any verb may point to these flags of other verbs.
 
 
 def with_flags(message: str, arguments: argparse.Namespace) -> str:
     """The library writes a parameter as `bus="axis"`. If the verb has that flag, show the flag."""
 
     def as_flag(found: re.Match[str]) -> str:
-        if found["name"] not in vars(arguments):
+        if found["name"] not in (*vars(arguments), *_ADVISED):
             return found[0]
         flag = "--" + found["name"].replace("_", "-")
         return flag if found["value"] in (None, "True") else f"{flag} {found['value']}"
