@@ -1,9 +1,11 @@
 """`tallygate sim`."""
 
 import argparse
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from ..model.program.reference import ReferenceController
 from ..sim.bench.coverage import EXHAUSTIVE_CYCLES, SAMPLE_CYCLES
 from ..sim.bench.runner import CompileError, StoppedError
 from ..sim.equivalence import Simulation, simulate, simulate_transcripts
+from ..sim.own_bench import simulate_bench
 from .capture_arguments import add_capture_arguments, load_runs
 from .checked_core import CheckedCore, add_source_arguments, choose_core
 from .core_arguments import add_core_arguments, core_options
@@ -22,10 +25,22 @@ from .output import add_output_arguments, print_json
 from .output_folder import write_outputs
 
 
+class _Verdict(NamedTuple):
+    passed: bool
+    summary: str
+    json_keys: dict[str, Any]
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_experiment_arguments(parser)
     add_core_arguments(parser)
     add_source_arguments(parser, "simulate")
+    parser.add_argument(
+        "--bench",
+        type=Path,
+        metavar="FILE.py",
+        help="run your own cocotb tests on the core, in place of the comparison",
+    )
     parser.add_argument(
         "--cycles",
         type=int,
@@ -44,11 +59,11 @@ def run(arguments: argparse.Namespace) -> int:
     experiment, options = load_experiment(arguments), core_options(arguments)
     module = options.module_name(experiment)
     core = choose_core(arguments, experiment, options)
-    waves = None
+    check, waves = _run_bench if arguments.bench else _compare, None
     with TemporaryDirectory() as scratch:
         draft = Path(scratch, f"{module}.vcd") if arguments.waves else None
         try:
-            result = _simulate(experiment, options, core, arguments, draft)
+            verdict = check(experiment, options, core, arguments, draft)
         except CompileError as error:
             raise core.refusal(
                 f"it must hold the {core.language.unit} {module} (see --name) with this "
@@ -56,16 +71,65 @@ def run(arguments: argparse.Namespace) -> int:
             ) from None
         except StoppedError as error:
             raise core.refusal(error) from None
-        if draft:
+        if draft and draft.exists():
             (waves,) = write_outputs(arguments, {draft.name: draft.read_bytes()})
     if arguments.json:
-        report = {"passed": result.passed, **asdict(result), "waves": waves and str(waves)}
+        report = {"passed": verdict.passed, **verdict.json_keys, "waves": waves and str(waves)}
         print_json(report | core.json_keys())
     else:
-        print(f"{_summary(module, result, arguments)}\nchecked: {core.description}")
+        print(f"{verdict.summary}\nchecked: {core.description}")
         if waves:
             print(f"wrote {waves}")
-    return 0 if result.passed else 1
+    return 0 if verdict.passed else 1
+
+
+def _source(core: CheckedCore) -> dict[str, str] | None:
+    if core.source is None:
+        return None
+    loaded = {name: content.decode(errors="replace") for name, content in core.files.items()}
+    return {str(core.path): core.source, **loaded}
+
+
+def _run_bench(
+    experiment: Experiment,
+    options: CoreOptions,
+    core: CheckedCore,
+    arguments: argparse.Namespace,
+    waves: Path | None,
+) -> _Verdict:
+    for name in ("cycles", "capture", "rows", "raw", "query"):
+        if (value := getattr(arguments, name)) is not None and value is not False:
+            raise InputError(f"--{name}: a bench of your own chooses its inputs; drop one of them")
+    result = simulate_bench(
+        experiment,
+        arguments.bench,
+        options,
+        source=_source(core),
+        seed=arguments.seed,
+        waves=waves,
+        language=core.language.name,
+        echo=sys.stderr if arguments.json else sys.stdout,
+    )
+    tests = f"{_many(result.tests, 'test')} of {arguments.bench}"
+    if result.passed:
+        summary = f"passed: {tests}"
+    elif result.failures:
+        summary = "\n  ".join([f"FAILED: {len(result.failures)} of {tests}", *result.failures])
+    else:
+        summary = f"FAILED: no test of {arguments.bench} ran; the log above says why"
+    return _Verdict(result.passed, summary, {"tests": result.tests, "failures": result.failures})
+
+
+def _compare(
+    experiment: Experiment,
+    options: CoreOptions,
+    core: CheckedCore,
+    arguments: argparse.Namespace,
+    waves: Path | None,
+) -> _Verdict:
+    result = _simulate(experiment, options, core, arguments, waves)
+    summary = _summary(options.module_name(experiment), result, arguments)
+    return _Verdict(result.passed, summary, asdict(result))
 
 
 def _simulate(
@@ -75,10 +139,7 @@ def _simulate(
     arguments: argparse.Namespace,
     waves: Path | None,
 ) -> Simulation:
-    source = None
-    if core.source is not None:
-        loaded = {name: content.decode(errors="replace") for name, content in core.files.items()}
-        source = {str(core.path): core.source, **loaded}
+    source = _source(core)
     if arguments.capture:
         if arguments.cycles is not None:
             raise InputError("--cycles: a capture sets the length itself; give one or the other")

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 from xml.etree import ElementTree
 
 from ...hdl.flow.processes import started
@@ -20,7 +20,7 @@ from ...model.errors import ToolError, import_extra
 from ...model.output_files import write_files
 from ...model.progress import waiting
 from .exchange import JOB, PATIENCE_VARIABLE, REPORT, STUCK
-from .simulators import SIMULATORS, WAVES, Command, Icarus
+from .simulators import SIMULATORS, WAVES, Command, HdlSimulator, Icarus
 from .simulators import CompileError as CompileError
 
 _RESULTS = "results.xml"
@@ -32,7 +32,10 @@ class StoppedError(ToolError):
 
 
 class BenchResult(NamedTuple):
-    """`failures` has a line for each failed test; `report` is what the bench gave `send_report`."""
+    """`tests` counts those that ran, and `failures` has a line for each that failed.
+
+    `report` is what the bench gave `send_report`.
+    """
 
     tests: int
     failures: list[str]
@@ -41,7 +44,7 @@ class BenchResult(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return not self.failures
+        return self.tests > 0 and not self.failures
 
     def verdict(self) -> Any:
         """The report of a bench that always sends one, unless it is cut short."""
@@ -67,44 +70,60 @@ def run_bench(
     the simulator's working folder. `waves` is a VCD file to write, of `top` or of its instance
     `scope`. The time unit is 1 ns.
     """
+    dumped = [] if waves is None else [top, scope] if scope else [top]
+    with folder_with(files or {}) as folder:
+        simulator = SIMULATORS[language](folder, top, dumped)
+        settings = {"COCOTB_RANDOM_SEED": "1", "COCOTB_REWRITE_ASSERTION_FILES": ""}
+        result = run_tests(simulator, source, module, job, settings, waves)
+    if not result.tests:
+        raise ToolError(f"cocotb did not run the tests of {module}: {_tail(result.log)}")
+    return result
+
+
+def run_tests(
+    simulator: HdlSimulator,
+    source: str,
+    module: str,
+    job: object,
+    settings: Mapping[str, str],
+    waves: Path | None,
+    echo: TextIO | None = None,
+) -> BenchResult:
+    """`settings` are cocotb's environment variables. `echo` gets the log as it is written."""
     config = import_extra("cocotb_tools.config", "sim")
     libpython = import_extra("find_libpython", "sim").find_libpython()
     if libpython is None:
         raise ToolError("cocotb needs Python's shared library; install the package libpython3-dev")
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith("COCOTB_")}
-    environment = inherited | {
+    folder = simulator.folder
+    environment = {
+        **{key: value for key, value in os.environ.items() if not key.startswith("COCOTB_")},
+        **settings,
         "GPI_USERS": f"{libpython};{config.pygpi_entry_point()}",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
-        "TOPLEVEL_LANG": language,
-        "COCOTB_TOPLEVEL": top,
+        "TOPLEVEL_LANG": simulator.language,
+        "COCOTB_TOPLEVEL": simulator.top,
         "COCOTB_TEST_MODULES": module,
-        "COCOTB_RESULTS_FILE": _RESULTS,
+        "COCOTB_RESULTS_FILE": str(folder / _RESULTS),
         PATIENCE_VARIABLE: str(_PATIENCE_SECONDS),
-        "COCOTB_RANDOM_SEED": "1",
-        "COCOTB_REWRITE_ASSERTION_FILES": "",
     }
-    dumped = [] if waves is None else [top, scope] if scope else [top]
-    with _folder_with(files or {}) as folder:
-        simulator = SIMULATORS[language](folder, top, dumped)
-        with waiting("compiling"):
-            simulator.compile(source)
-        (folder / JOB).write_bytes(pickle.dumps(job))
-        library = str(config.lib_entry("vpi", simulator.name))
-        log = _simulate(simulator.command(library), folder, environment)
-        results = folder / _RESULTS
-        tests = list(ElementTree.parse(results).iter("testcase")) if results.exists() else []
-        if not tests or any(test.find("skipped") is not None for test in tests):
-            raise ToolError(f"cocotb did not run the tests of {module}: {_tail(log)}")
-        failures = [
-            f"{test.get('name')}: {fault.get('message') or fault.get('type') or _tail(log)}"
-            for test in tests
-            for fault in test
-            if fault.tag in ("failure", "error")
-        ]
-        if waves is not None:
-            write_files({waves: (folder / WAVES).read_bytes()})
-        report = pickle.loads(path.read_bytes()) if (path := folder / REPORT).exists() else None
+    with waiting("compiling"):
+        simulator.compile(source)
+    (folder / JOB).write_bytes(pickle.dumps(job))
+    library = str(config.lib_entry("vpi", simulator.name))
+    log = _simulate(simulator.command(library), folder, environment, echo)
+    results = folder / _RESULTS
+    listed = ElementTree.parse(results).iter("testcase") if results.exists() else []
+    tests = [test for test in listed if test.find("skipped") is None]
+    failures = [
+        f"{test.get('name')}: {fault.get('message') or fault.get('type') or _tail(log)}"
+        for test in tests
+        for fault in test
+        if fault.tag in ("failure", "error")
+    ]
+    if waves is not None and (folder / WAVES).exists():
+        write_files({waves: (folder / WAVES).read_bytes()})
+    report = pickle.loads(path.read_bytes()) if (path := folder / REPORT).exists() else None
     return BenchResult(len(tests), failures, report, log)
 
 
@@ -112,7 +131,7 @@ def run_verilog(
     source: str, top: str, *, files: Mapping[str, str] | None = None, standard: str = "2012"
 ) -> str:
     """Run a plain Verilog test bench, and return what it printed."""
-    with _folder_with(files or {}) as folder:
+    with folder_with(files or {}) as folder:
         icarus = Icarus(folder, top)
         with waiting("compiling"):
             icarus.compile(source, standard)
@@ -120,7 +139,7 @@ def run_verilog(
 
 
 @contextmanager
-def _folder_with(files: Mapping[str, str]) -> Iterator[Path]:
+def folder_with(files: Mapping[str, str]) -> Iterator[Path]:
     with TemporaryDirectory() as name:
         for file, text in files.items():
             Path(name, file).parent.mkdir(parents=True, exist_ok=True)
@@ -128,11 +147,24 @@ def _folder_with(files: Mapping[str, str]) -> Iterator[Path]:
         yield Path(name)
 
 
-def _simulate(command: Command, folder: Path, environment: Mapping[str, str] | None) -> str:
-    # A bench, which has an environment of its own, shows its progress on the terminal.
-    stderr = None if environment and sys.stderr.isatty() else subprocess.STDOUT
+def _simulate(
+    command: Command,
+    folder: Path,
+    environment: Mapping[str, str] | None,
+    echo: TextIO | None = None,
+) -> str:
+    # One of our benches, which has an environment of its own, shows its progress on the terminal.
+    stderr = None if environment and not echo and sys.stderr.isatty() else subprocess.STDOUT
+    lines = []
     with started(command, folder, environment or os.environ, stderr=stderr) as process:
-        output, _ = process.communicate()
+        assert process.stdin and process.stdout
+        process.stdin.close()
+        for line in process.stdout:
+            lines.append(line)
+            if echo:
+                print(line, end="", file=echo, flush=True)
+        process.wait()
+    output = "".join(lines)
     if not process.returncode:
         return output
     if (folder / STUCK).exists() and (folder / STUCK).stat().st_size:

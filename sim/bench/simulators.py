@@ -1,8 +1,9 @@
 """The simulator of each language: how it compiles a text, and how it then runs it."""
 
+import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -31,11 +32,17 @@ def _compiled(command: Command, folder: Path) -> tuple[int, str]:
 class HdlSimulator(ABC):
     """It works in a fresh `folder`. `dumped` is the path of the instance whose waves are wanted."""
 
-    # What cocotb calls it.
+    # What cocotb calls it and its language.
     name: ClassVar[str]
+    language: ClassVar[str]
 
     def __init__(self, folder: Path, top: str, dumped: Sequence[str] = ()) -> None:
-        self._folder, self._top, self._dumped = folder, top, dumped
+        self.folder, self.top, self._dumped = folder, top, dumped
+        self._pinned: Sequence[str] = ()
+
+    def pin(self, names: Iterable[str]) -> None:
+        """Before `compile`: the text finds these files even if the bench leaves the folder."""
+        self._pinned = tuple(names)
 
     @abstractmethod
     def compile(self, source: str) -> None:
@@ -47,14 +54,16 @@ class HdlSimulator(ABC):
 
 
 class Icarus(HdlSimulator):
-    name = "icarus"
+    name, language = "icarus", "verilog"
 
     def compile(self, source: str, standard: str = "2012") -> None:
-        folder, flags = self._folder, [f"-g{standard}", "-s", self._top]
+        folder, flags = self.folder, [f"-g{standard}", "-s", self.top]
         if self._dumped:
             dump = f'$dumpfile("{WAVES}"); $dumpvars(0, {".".join(self._dumped)});'
             source += f"\nmodule {_DUMP}; initial begin {dump} end endmodule\n"
             flags += ["-s", _DUMP]
+        for name in self._pinned:
+            source = source.replace(f'"{name}"', json.dumps(str(folder / name), ensure_ascii=False))
         (folder / "design.v").write_text(source, encoding="utf-8")
         (folder / "design.f").write_text("+timescale+1ns/1ps\n", encoding="utf-8")
         # iverilog starts its stages through a shell, and does not quote their folder.
@@ -73,24 +82,24 @@ class Icarus(HdlSimulator):
 
 
 class Ghdl(HdlSimulator):
-    name = "ghdl"
+    name, language = "ghdl", "vhdl"
 
     def compile(self, source: str) -> None:
-        (self._folder / SOURCE_FILE).write_text(source, encoding="ascii", errors="replace")
+        (self.folder / SOURCE_FILE).write_text(source, encoding="ascii", errors="replace")
         # A port of the wrong width shows only once the design is elaborated for a run.
-        steps = [("-a", SOURCE_FILE), ("-e", self._top), ("-r", self._top, "--no-run")]
+        steps = [("-a", SOURCE_FILE), ("-e", self.top), ("-r", self.top, "--no-run")]
         for step, *arguments in steps:
-            status, output = _compiled([ghdl_program(), step, STANDARD, *arguments], self._folder)
+            status, output = _compiled([ghdl_program(), step, STANDARD, *arguments], self.folder)
             if status:
                 raise CompileError(f"ghdl: {first_complaints(output)}")
 
     def command(self, library: str) -> Command:
-        command = [ghdl_program(), "-r", STANDARD, self._top, f"--vpi={library}"]
+        command = [ghdl_program(), "-r", STANDARD, self.top, f"--vpi={library}"]
         if self._dumped:
             wanted = f"$ version 1.1\n/{'/'.join(self._dumped).lower()}/**\n"
-            (self._folder / "waves.opt").write_text(wanted, encoding="ascii")
+            (self.folder / "waves.opt").write_text(wanted, encoding="ascii")
             command += [f"--vcd={WAVES}", "--vcd-nodate", "--read-wave-opt=waves.opt"]
         return command
 
 
-SIMULATORS: dict[str, type[HdlSimulator]] = {"verilog": Icarus, "vhdl": Ghdl}
+SIMULATORS: dict[str, type[HdlSimulator]] = {one.language: one for one in (Icarus, Ghdl)}
