@@ -69,7 +69,11 @@ class LoneVote(Datapath):
         max_width = program.data_bits if narrow else None
         self._counter = cheapest_counter({self._cap}, spare_inputs=3, max_width=max_width)
         self.register = Signal(self._counter.width, name="data")
-        self._is_full = wire(m, "count_is_full", self._counter.is_at([*self.register], self._cap))
+
+    @cached_property
+    def _is_full(self) -> Value:
+        # It is built on demand, so that whoever needs only the clock gets no second `data`.
+        return wire(self._m, "count_is_full", self._counter.is_at([*self.register], self._cap))
 
     def choice(self) -> Value:
         return LOW

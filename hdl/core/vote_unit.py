@@ -103,7 +103,7 @@ class VoteUnit(Unit):
             hits = "zeros" if counts_zeros.value else "ones"
         width = self._counter.width
         counts = self._counter.wording(max(map(self._top, self._own)) + 1)
-        part = "" if width == count_bits else f", in the lowest {width} of its bits"
+        part = "" if width == count_bits else f", in the lowest {width} of its {count_bits} bits"
         sentences = [f"In a vote it counts the {hits} {counts}{part}."] if width else []
         if self.has_head:
             sentences.append(_HEAD if width else "A vote's first hit sets it.")

@@ -58,6 +58,7 @@ def test_a_lone_vote_has_only_the_bits_that_count_to_its_threshold(repeats, bits
     ("blocks", "diagnoses", "flags"),
     [
         pytest.param(votes(12), [1], {"continuous": True}, id="a lone vote"),
+        pytest.param(votes(3), [1], {"probe_latency": 2}, id="a lone vote with requests"),
         pytest.param(votes(20, **SKEW), [1], {"optimize": "speed"}, id="a lone count of zeros"),
         pytest.param(votes(3, 11, 1, 21, 6), [1, 2, 4, 8, 16], {}, id="a shared count"),
         pytest.param(votes(5, 5, 5, 5), [5, 10, 1, 2], {"continuous": True}, id="a tap"),
