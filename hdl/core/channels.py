@@ -2,8 +2,10 @@
 
 from amaranth import Const, Module, Mux, Signal, Value
 
+from ...model.program.reference import ReferenceController
 from .clock import Clock
 from .component import Core
+from .counters import has_reached
 from .datapath import Datapath
 from .eraser import Eraser, is_resetting
 from .gates import HIGH, LOW, all_of, any_of, invert, wire
@@ -19,8 +21,9 @@ _STATES_NOTE = (
     "first sweep does not use what it finds there."
 )
 _LATEST_NOTE = (
-    "latest holds the decisions that were written last, since a memory cannot show a word at the "
-    "edge that writes it."
+    "latest holds the newest decisions that were written last, since a memory cannot show a word "
+    "at the edge that writes it. If there are older ones, the final sweep leaves them where they "
+    "are and stores its own above them."
 )
 _BANKS_NOTE = "A decision that no later block can flip leaves data for a bank of its own."
 
@@ -45,14 +48,16 @@ class Channels:
         self._clock, self._datapath, self._words = clock, datapath, storage.lanes.words
         self._sweep = Sweep(core.program, clock, self._words)
         self._take = wire(m, "take", core.obs_valid & core.obs_ready)
-        self._asks_last = wire(m, "asks_last_word", core.result_channel == self._words - 1)
+        self._asks_last = wire(
+            m, "asks_last_word", has_reached(core.result_channel, self._words - 1)
+        )
         self._is_secret = core.program.experiment.secret
 
     def build(self) -> tuple[Value, Value]:
         """Returns the kept bits of the word asked for one clock ago, and if it is the last word."""
         m, core, storage, sweep = self._m, self._core, self._storage, self._sweep
         starts = self._drive_handshake()
-        following = sweep.build(m, self._take, starts)
+        following = sweep.build(m, core.obs_valid, self._take, starts)
         m.d.comb += core.probe_channel.eq(sweep.channel)
         write, is_observed = self._write_access()
         shows_last = Signal(reset_less=True, name="shows_last_word")
@@ -60,29 +65,53 @@ class Channels:
         if not storage.rams:
             return Const(0, 0), shows_last
 
-        strobes = Strobes(HIGH, sweep.opens, core.obs_data)
-        updated = wire(m, "updated", self._datapath.update(strobes).data)
-        written = updated & is_observed.replicate(len(updated)) if self._is_secret else updated
-        written = wire(m, "written", written)
+        updated, written = self._updated(is_observed)
         read = self._read_access(following)
         word = storage.states.build(m, core.signals(), write, storage.stored(written), read)
         self._load(storage.restored(word))
 
-        live = range(storage.live)
-        decided = storage.selected(updated, live)
-        if core.turnover:
-            stored, shows_latest = self._outcomes(decided)
-        else:
-            stored, shows_latest = storage.selected(word, live), shows_last
+        newest = wire(m, "results", self._live_results(word, updated, shows_last))
+        return storage.kept(newest, self._banks(write, written, read)), shows_last
+
+    def _updated(self, is_observed: Value) -> tuple[Value, Value]:
+        """The data after an observation, and what is stored for it: 0 wherever the eraser writes.
+
+        The eraser works in the first sweep alone. There most rules make 0 of an observation of 0,
+        so they need a gate only for each bit of the observation.
+        """
+        m, observation = self._m, self._core.obs_data
+        controller = ReferenceController(self._core.program)
+        stays_zero = not controller.step(controller.initial, 0).data
+        if self._is_secret and stays_zero:
+            observation = wire(m, "observed", observation & is_observed.replicate(len(observation)))
+        strobes = Strobes(HIGH, self._sweep.opens, observation)
+        updated = wire(m, "updated", self._datapath.update(strobes).data)
+        written, storage = updated, self._storage
+        if storage.latest < storage.live:
+            finished = storage.finished(self._datapath.register, updated)
+            written = wire(m, "to_store", Mux(self._sweep.is_final, finished, updated))
+        if self._is_secret and not stays_zero:
+            written = wire(m, "written", written & is_observed.replicate(len(updated)))
+        return updated, written
+
+    def _live_results(self, word: Value, updated: Value, shows_last: Value) -> Value:
+        """The kept bits that no bank holds, of the word that was asked for."""
+        m, core, storage = self._m, self._core, self._storage
+        decided = storage.selected(updated, range(storage.latest))
         latest = Signal(len(decided), reset_less=not self._is_secret, name="latest")
         m.d.sync += latest.eq(Mux(self._take, decided, latest))
-        describe(Topic.CHANNELS, latest, shows_latest, shows_last, note=_LATEST_NOTE)
-        newest = wire(m, "results", Mux(shows_latest, latest, stored))
-        return storage.kept(newest, self._banks(write, written, read)), shows_last
+        describe(Topic.CHANNELS, latest, shows_last, note=_LATEST_NOTE)
+        if core.turnover:
+            stored, shows_latest = self._outcomes(decided)
+            return Mux(shows_latest, latest, stored)
+        word = storage.in_order(word)
+        newest = Mux(shows_last, latest, storage.selected(word, range(storage.latest)))
+        older = storage.selected(word, range(storage.latest, storage.live))
+        return storage.kept(wire(m, "newest", newest), [older])
 
     def _drive_handshake(self) -> Value:
         """Drives `done` and `obs_ready`. Returns whether an edge starts the next run."""
-        m, core, ends = self._m, self._core, self._take & self._sweep.is_ending
+        m, core, ends = self._m, self._core, self._core.obs_valid & self._sweep.is_ending
         if not (turnover := core.turnover):
             run_over = Signal(name="run_over")
             m.d.sync += run_over.eq(run_over | ends)
@@ -118,6 +147,9 @@ class Channels:
         if self._storage.is_outside:
             # The user's memory need not hold its output, so a word is read anew while it waits.
             asks, enable, following = asks & enable, HIGH, Mux(moves, following, sweep.channel)
+        if self._storage.latest < self._storage.live:
+            # The read register keeps the last word over the edge that writes it.
+            enable = any_of(core.done, moves & ~(sweep.is_ending & self._asks_last))
         if self._is_secret and core.program.last_clock == 1:
             # That word may still hold the last run's secret, which must not be read out again.
             asks = asks & (core.done | ~self._asks_last)

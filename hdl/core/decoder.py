@@ -44,7 +44,10 @@ class Decoder(wiring.Component):
             # The words before the current one are a sweep ahead of the shared clock.
             m.d.comb += clock.register.eq(shared.next(owner < channel, LOW))
             is_fresh = clock.register == clock.register.init
-            m.d.comb += data.eq(Mux(is_fresh, data.init, storage.restored(stored)))
+            word = wire(m, "restored", storage.restored(stored))
+            if storage.latest < storage.live:
+                word = Mux(clock.done, storage.in_order(word), word)
+            m.d.comb += data.eq(Mux(is_fresh, data.init, word))
 
         time, bits = clock.decode(), program.field_bits._asdict()
         each = datapath.lanes if isinstance(datapath, LaneDatapaths) else [datapath]

@@ -56,6 +56,8 @@ class Storage:
         self.live = program.kept_bits
         if lanes.words > 1 and lanes.count % _LANES_A_BLOCK == 0 and not (continuous or ports):
             self.live = max(map(_reach, program.stages))
+        # The kept bits that need a register beside the memory, for the clock after they are written.
+        self.latest = self.live if continuous or ports else _reach(program.stages[-1])
         if lanes.count > 1 and (bits := lanes.count * program.data_bits) > MAX_WORD_BITS:
             raise LimitError(
                 f"`lanes`: a word of them holds {bits:,} bits of data, and the limit is "
@@ -138,6 +140,30 @@ class Storage:
             return word
         fields, gap = fields_of(word, self.lanes.count), Const(0, self._banked)
         return Cat(Cat(one[: self.live], gap, one[self.live :]) for one in fields)
+
+    @property
+    def _final_shift(self) -> int:
+        final = self.program.stages[-1]
+        return (final.kept_after - final.kept_before) * (self.latest < self.live)
+
+    def finished(self, before: Value, after: Value) -> Value:
+        """What the final sweep stores, given the data before and after its observation.
+
+        The new kept bits go above the old ones, which do not shift. So all but the `latest` ones
+        lie where they did, and a read register that still has the old word shows them rightly.
+        """
+        shift, latest, live = self._final_shift, self.latest, self.live
+        pairs = zip(*(fields_of(one, self.lanes.count) for one in (before, after)), strict=True)
+        return Cat(
+            Cat(new[shift:latest], old[latest - shift : live - shift], new[:shift], new[live:])
+            for old, new in pairs
+        )
+
+    def in_order(self, finished: Value) -> Value:
+        """Such a word, or the data from it, with its kept bits as a finished run has them."""
+        top, live = self.live - self._final_shift, self.live
+        fields = fields_of(finished, self.lanes.count)
+        return Cat(Cat(one[top:live], one[:top], one[live:]) for one in fields)
 
     def selected(self, word: Value, places: range) -> Value:
         """The bits at these places of each lane's field."""

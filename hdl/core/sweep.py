@@ -30,8 +30,11 @@ class Sweep:
         self.is_ending = Signal(name="run_ending")
         self.is_final = all_of(clock.last, clock.final_block())
 
-    def build(self, m: Module, take: Value, starts: Value) -> Value:
-        """`starts` begins the next run, or is LOW. Returns the word after the current one."""
+    def build(self, m: Module, valid: Value, take: Value, starts: Value) -> Value:
+        """`starts` begins the next run, or is LOW. Returns the word after the current one.
+
+        A core refuses observations only at a sweep's first word, so `valid` will do at its last.
+        """
         clock, channel, is_last = self._clock, self.channel, self.is_last
         following = (channel + 1)[: len(channel)]
         if self._words != 1 << len(channel):
@@ -39,7 +42,7 @@ class Sweep:
         following = wire(m, "next_channel", following)
         nears_end = all_of(has_reached(channel, self._words - 2), ~is_last)
         nears_end = wire(m, "is_last_word_but_one", nears_end)
-        sweep_ends = wire(m, "sweep_ends", take & is_last)
+        sweep_ends = wire(m, "sweep_ends", valid & is_last)
         m.d.sync += channel.eq(Mux(take, following, channel))
         m.d.sync += is_last.eq(Mux(take, nears_end, is_last))
         updates = [

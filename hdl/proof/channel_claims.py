@@ -92,10 +92,12 @@ class ChannelClaims:
         return claims + [circuit.implies(is_read, flag) for flag in was_read]
 
     def _latest_claims(self) -> Word:
-        """Once the run is over, `latest` has the live kept bits of the last word."""
+        """Once the run is over, `latest` has the newest kept bits of the last word."""
         circuit, storage, kept = self._circuit, self._storage, self._state["kept"]
         is_last = circuit.both(self._is_over, circuit.equal(self._owner, storage.lanes.words - 1))
-        live = [bit for at, bit in enumerate(kept) if at % storage.program.kept_bits < storage.live]
+        live = [
+            bit for at, bit in enumerate(kept) if at % storage.program.kept_bits < storage.latest
+        ]
         return [circuit.implies(is_last, claim) for claim in self._holds("latest", live)]
 
     def _outcome_claims(self) -> Word:
