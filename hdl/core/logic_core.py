@@ -1,6 +1,6 @@
 """The controller as logic."""
 
-from amaranth import Module, Value
+from amaranth import Module, Mux, Value
 from amaranth.build import Platform
 
 from ...model.compile.compiler import as_program
@@ -72,17 +72,25 @@ class LogicCore(Core):
         """The core without a memory. Returns the kept bits that the results are made of."""
         waits = self.turnover.waits(clock) if self.turnover else clock.done
         take = wire(m, "take", all_of(self.obs_valid, invert(waits)))
-        update = datapath.update(Strobes(take, clock.unopened, self.obs_data))
-        time = clock.next(self.obs_valid, update.early)
+        register = datapath.register
+        update = datapath.update(Strobes(HIGH, clock.unopened, self.obs_data))
+        following = wire(m, "", update.data)
+        data, time = Mux(take, following, register), clock.next(self.obs_valid, update.early)
         if len(self.ports.erased):
             report_erasure(m, self, take)
-        if turnover := self.turnover:
-            turnover.build(m, clock, self.done, finishes(clock, self.obs_valid, update.early))
-            data = wire(m, "updated", update.data)
-            m.d.comb += self.obs_ready.eq(invert(waits))
-            m.d.sync += datapath.register.eq(turnover.restarted(datapath.register, data))
-            m.d.sync += clock.register.eq(turnover.restarted(clock.register, time))
-            return turnover.outcome(m, self.program, datapath.decisions(data))
-        m.d.comb += [self.done.eq(clock.shown_done), self.obs_ready.eq(~self.done)]
-        m.d.sync += [datapath.register.eq(update.data), clock.register.eq(time)]
-        return datapath.decisions(datapath.register)
+        if not (turnover := self.turnover):
+            m.d.comb += [self.done.eq(clock.shown_done), self.obs_ready.eq(~self.done)]
+            m.d.sync += [register.eq(data), clock.register.eq(time)]
+            return datapath.decisions(register)
+
+        turnover.build(m, clock, self.done, finishes(clock, self.obs_valid, update.early))
+        m.d.comb += self.obs_ready.eq(invert(waits))
+        m.d.sync += register.eq(turnover.restarted(register, data))
+        m.d.sync += clock.register.eq(turnover.restarted(clock.register, time))
+        # Only a block's end matters here. Without the mask each bit would share a LUT with `data`,
+        # and a LUT with two readers shares a cell with neither flip-flop.
+        decided = datapath.decisions(following)
+        decided &= clock.block_ends(update.early).replicate(len(decided))
+        if turnover.can_wait:
+            decided = Mux(waits, datapath.decisions(register), decided)
+        return turnover.outcome(m, self.program, decided)
