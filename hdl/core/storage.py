@@ -56,7 +56,7 @@ class Storage:
         self.live = program.kept_bits
         if lanes.words > 1 and lanes.count % _LANES_A_BLOCK == 0 and not (continuous or ports):
             self.live = max(map(_reach, program.stages))
-        # The kept bits that need a register beside the memory, for the clock after they are written.
+        # The kept bits that need a register beside the memory for the clock after their write.
         self.latest = self.live if continuous or ports else _reach(program.stages[-1])
         if lanes.count > 1 and (bits := lanes.count * program.data_bits) > MAX_WORD_BITS:
             raise LimitError(
