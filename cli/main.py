@@ -1,4 +1,4 @@
-"""The entry point. Each verb is a module here with `add_arguments(parser)` and `run(arguments)`."""
+"""The entry point."""
 
 import argparse
 import os
@@ -10,27 +10,7 @@ from ..model.errors import TallygateError
 from ..model.machine import memory_limit
 from .messages import error_message
 from .surroundings import Terminated, ending_in_order, escape_what_cannot_be_printed
-
-VERBS = {
-    "init": "write a commented starter experiment",
-    "check": "say whether the schedule determines the targets",
-    "verilog": "write a core as Verilog",
-    "vhdl": "write a core as VHDL",
-    "c": "write the controller as a C header",
-    "rom": "write the dense ROM image, or its tables as memory files",
-    "run": "replay captured transcripts",
-    "fit": "fit the noise to a capture, and write the experiment",
-    "sim": "simulate the emitted Verilog or VHDL against the reference",
-    "prove": "prove the emitted Verilog or VHDL equal to the reference",
-    "testbench": "write a self-checking Verilog test bench that detects stuck-at faults",
-    "synth": "synthesize, place and route a core",
-    "risk": "give the exact error rates",
-    "memory": "give the least numbers of states",
-    "plan": "choose the best repeats",
-    "witness": "find the cheapest experiment that tells candidates apart",
-    "report": "write the datasheet",
-    "moments": "estimate the mean activations of a deep ReLU network",
-}
+from .verbs import VERBS, not_a_verb, overview
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,20 +32,27 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
-    if words[:1] != ["moments"]:  # No other verb gains from BLAS threads, which are slow to start.
+    verb, *rest = words or ["--help"]
+    if verb in ("-h", "--help", "help"):
+        print(overview())
+        return 0 if words else 2
+    if verb == "--version":
+        from importlib.metadata import version  # Late, since it is slow to import.
+
+        print(f"tallygate {version('tallygate')}")
+        return 0
+    if verb not in VERBS:
+        print(f"tallygate: error: {not_a_verb(verb)}", file=sys.stderr)
+        return 2
+    if verb != "moments":  # No other verb gains from BLAS threads, which are slow to start.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Only the chosen verb is imported: start-up is most of a small job's time.
+    module = import_module(f".{verb}", __package__)
     parser = argparse.ArgumentParser(
-        prog="tallygate",
-        description="Generate the smallest controller that decides hidden bits from noisy probes.",
+        prog=f"tallygate {verb}", description=VERBS[verb], allow_abbrev=False
     )
-    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
-    for verb, summary in VERBS.items():
-        subparser = verbs.add_parser(verb, help=summary, description=summary, allow_abbrev=False)
-        # Only the chosen verb is imported: start-up is most of a small job's time.
-        if words[:1] == [verb]:
-            module = import_module(f".{verb}", __package__)
-            module.add_arguments(subparser)
-    arguments = parser.parse_args(words)
+    module.add_arguments(parser)
+    arguments = parser.parse_args(rest, argparse.Namespace(verb=verb))
     sys.set_int_max_str_digits(0)  # Exact counts and risks run to many thousands of digits.
     try:
         status: int = module.run(arguments)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from manual import run_examples
 
-from tallygate.cli.main import VERBS
+from tallygate.cli.verbs import VERBS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

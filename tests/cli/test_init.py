@@ -1,8 +1,10 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
+from tallygate.cli.init import STARTERS
 from tallygate.cli.main import main
 from tallygate.model import Experiment
 
@@ -60,3 +62,17 @@ def test_the_remarks_that_show_keys_can_be_switched_on():
     path.write_text(re.sub(r'(?m)^# (?=\[|[\w"]+ = )', "", path.read_text()))
     experiment = Experiment.load(path)
     assert (experiment.channels, experiment.secret, experiment.cost["10"]) == (16, True, 4)
+
+
+@pytest.mark.parametrize("starter", STARTERS)
+def test_a_starter_works_with_the_commands_that_it_shows(starter):
+    assert main(["init", "my job.toml", "--starter", starter]) == 0
+    commands = re.findall(r"(?m)^#   tallygate (.*)", Path("my job.toml").read_text())
+    assert len(commands) >= 2
+    for command in commands:
+        assert main(shlex.split(command)) == 0, command
+
+
+def test_a_line_break_in_the_name_stays_out_of_the_comments():
+    assert main(["init", "a\nsecret = true\n#.toml"]) == 0
+    assert not Experiment.load("a\nsecret = true\n#.toml").secret
