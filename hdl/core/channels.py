@@ -14,7 +14,6 @@ from .marks import Topic, describe
 from .ram import Access
 from .storage import Storage
 from .sweep import Sweep
-from .units import Strobes
 
 _STATES_NOTE = (
     "The memory states holds each word's data, which is read ahead for the next observation. The "
@@ -84,8 +83,7 @@ class Channels:
         stays_zero = not controller.step(controller.initial, 0).data
         if self._is_secret and stays_zero:
             observation = wire(m, "observed", observation & is_observed.replicate(len(observation)))
-        strobes = Strobes(HIGH, self._sweep.opens, observation)
-        updated = wire(m, "updated", self._datapath.update(strobes).data)
+        updated = wire(m, "updated", self._datapath.update(observation, self._sweep.opens).data)
         written, storage = updated, self._storage
         if storage.latest < storage.live:
             finished = storage.finished(self._datapath.register, updated)

@@ -12,7 +12,7 @@ from ...model.program.program import Program, Stage
 from .clock import Clock
 from .counters import incremented
 from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
-from .units import DecodedCount, Effect, Held, Strobes, Unit
+from .units import DecodedCount, Effect, Held, Unit
 from .verdict_logic import VerdictLogic
 
 
@@ -64,18 +64,18 @@ class CountsUnit(Unit):
     def wording(self, count_bits: int) -> str:
         return "The dependent groups that keep their counts do not use it."
 
-    def step(self, held: Held, strobes: Strobes) -> Effect:
-        m, clock, slots = self._m, self._clock, self._counted(held.slots, strobes)
+    def step(self, held: Held, observation: Value) -> Effect:
+        m, clock, slots = self._m, self._clock, self._counted(held.slots, observation)
         flips: dict[int, list[Value]] = defaultdict(list)
         own: list[Value] = []
         for number, (group, offset, registers) in enumerate(self._groups(held)):
             turns, name = self._turns[group, offset], f"group{number}"
-            hit = parity(strobes.observation[0], Const(group.blocks[-1].is_inverted, 1))
+            hit = parity(observation[0], Const(group.blocks[-1].is_inverted, 1))
             word, following = self._logic[group].build(m, name, held.slots[offset:], hit, registers)
             own += [bit for bit, _ in following]
             deciding = {turn[-1] for turn in turns}
             in_last_block = self._in_blocks(f"{name}_last_block", deciding)
-            ends = wire(m, f"{name}_ends", all_of(strobes.take, clock.last, in_last_block))
+            ends = wire(m, f"{name}_ends", all_of(clock.last, in_last_block))
             for decision, bit in enumerate(word):
                 column = partial(_column, deciding, decision)
                 for place, flip in self._fold(all_of(ends, bit), column).items():
@@ -95,7 +95,7 @@ class CountsUnit(Unit):
         for group, offset in self._turns:
             yield group, offset, list(islice(own, self._logic[group].register_bits))
 
-    def _counted(self, slots: list[Value], strobes: Strobes) -> list[Value]:
+    def _counted(self, slots: list[Value], observation: Value) -> list[Value]:
         """The slots after this observation is counted."""
         m, clock = self._m, self._clock
         # By counter, and then for a block's other observations and its last: the blocks it serves.
@@ -108,7 +108,7 @@ class CountsUnit(Unit):
                         key = stage.count_offset + group.offsets[which], count.bits, count.start
                         served.setdefault(key, (set(), set()))[is_last].add(index)
         inverted = self._flag("counts_zeros", lambda stage: _rule(stage).block.is_inverted)
-        hit = wire(m, "counts_hit", all_of(strobes.take, parity(strobes.observation[0], inverted)))
+        hit = wire(m, "counts_hit", parity(observation[0], inverted))
         following = list(slots)
         for number, ((offset, bits, start), blocks) in enumerate(served.items()):
             name, place = f"count{number}", slice(offset, offset + bits)

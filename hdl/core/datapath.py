@@ -23,7 +23,7 @@ from .marks import Topic, describe, field
 from .rounds_unit import RoundsUnit
 from .sum_unit import SumUnit, suits_a_sum_unit
 from .table_unit import TableUnit
-from .units import Effect, Held, Strobes, Unit
+from .units import Effect, Held, Unit
 from .vote_unit import VoteUnit
 
 # Past this many units, each one's choice gets a wire, or the expression would nest too deeply.
@@ -49,7 +49,7 @@ _TUNED: dict[type[Rule], type[Unit]] = {
 
 
 class Update(NamedTuple):
-    """The register after an edge, and what the rules tell the clock about this observation."""
+    """The register after an observation, and whether a rule ends its block early with that."""
 
     data: Value
     early: Value
@@ -156,9 +156,10 @@ class Datapath:
         """The kept bits of a finished run's data, as the outputs of `keeping` read them."""
         return data[: self._layout.kept_bits]
 
-    def update(self, strobes: Strobes) -> Update:
+    def update(self, observation: Value, opening: Value) -> Update:
+        """`opening` is high for a block's first observation."""
         m, layout = self._m, self._layout
-        effect = self._effect(self._held(strobes.opening), strobes.observation)
+        effect = self._effect(self._held(opening), observation)
         early = wire(m, "early", effect.early)
         closing = self._clock.block_ends(early)
         next_count = wire(m, "next_count", Cat(self._cleared(effect.count, closing)))
@@ -171,7 +172,7 @@ class Datapath:
         next_slots = wire(m, "next_slots", Cat(effect.slots or []))
         self._describe(next_count, next_decisions, next_slots, early)
         following = Cat(next_decisions, bits[layout.kept_bits :], next_slots, effect.own or [])
-        return Update(choose(strobes.take, following, self.register), early)
+        return Update(following, early)
 
     def _effect(self, held: Held, code: Value) -> Effect:
         """What the unit of the current block does with an observation."""
@@ -179,9 +180,7 @@ class Datapath:
         early = LOW
         folds, private = defaultdict(list), list[Value]()
         for unit in self._units:
-            effect = unit.step(
-                self._with_own(held, unit), Strobes(HIGH, LOW, unit.observation(code))
-            )
+            effect = unit.step(self._with_own(held, unit), unit.observation(code))
             active = self._is_active(unit)
             own = effect.count + held.count[len(effect.count) :]
             # Nothing reads the count in a skipped block, so any unit may have it there.

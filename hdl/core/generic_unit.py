@@ -9,9 +9,9 @@ from amaranth import Module, Value
 from ...model.program.accumulator import Accumulator
 from ...model.program.program import Stage
 from .clock import Clock
-from .gates import HIGH, all_of, choose_bits, invert, parity, wire
+from .gates import HIGH, parity, wire
 from .hardware_ops import HardwareOps, padded
-from .units import DecodedCount, Effect, Held, Strobes, Unit
+from .units import DecodedCount, Effect, Held, Unit
 
 
 class GenericUnit(Unit):
@@ -19,7 +19,6 @@ class GenericUnit(Unit):
 
     name = "rule"
     decides_its_block = False
-    starts_from_zero = True
 
     def __init__(self, m: Module, clock: Clock, stages: Sequence[Stage | None]) -> None:
         super().__init__(m, clock, stages)
@@ -33,12 +32,12 @@ class GenericUnit(Unit):
     def _state(self, held: Held) -> Value:
         return padded(self._own_count(held.count), 1)
 
-    def step(self, held: Held, strobes: Strobes) -> Effect:
+    def step(self, held: Held, observation: Value) -> Effect:
         rule = self._first.rule
-        step = rule.step(self._ops, self._state(held), self._seen, strobes.observation)
+        step = rule.step(self._ops, self._state(held), self._seen, observation)
         flips = defaultdict(list)
         for decision, flip in enumerate(step.fold):
-            event = wire(self._m, f"rule_decides{decision}", all_of(strobes.take, flip))
+            event = wire(self._m, f"rule_decides{decision}", flip)
 
             def column(stage: Stage, decision: int = decision) -> int:
                 return stage.columns[decision] if decision < len(stage.columns) else 0
@@ -48,10 +47,9 @@ class GenericUnit(Unit):
         following = list(padded(step.state, self.width))[: self.width]
         ends = step.ends[0]
         return Effect(
-            choose_bits(strobes.take, following, held.count[: self.width]),
+            following,
             {place: parity(*bits) for place, bits in flips.items()},
             early=ends if rule.ends_early else None,
-            stays=all_of(self._clock.last, invert(ends)) if rule.ends_early else None,
         )
 
     def wording(self, count_bits: int) -> str:

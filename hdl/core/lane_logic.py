@@ -12,7 +12,6 @@ from .gates import LOW, is_constant
 from .lanes import Lanes, joined
 from .marks import Topic, describe
 from .outputs import drive_results
-from .units import Strobes
 
 _RESULTS = ("response", "diagnosis", "unsure")
 
@@ -63,11 +62,10 @@ class LaneDatapaths:
         fields = fields_of(data, len(self.lanes))
         return Cat(lane.decisions(field) for lane, field in zip(self.lanes, fields, strict=True))
 
-    def update(self, strobes: Strobes) -> Update:
-        observations = fields_of(strobes.observation, len(self.lanes))
+    def update(self, observation: Value, opening: Value) -> Update:
+        observations = fields_of(observation, len(self.lanes))
         updates = [
-            lane.update(strobes._replace(observation=observation))
-            for lane, observation in zip(self.lanes, observations, strict=True)
+            lane.update(own, opening) for lane, own in zip(self.lanes, observations, strict=True)
         ]
         return Update(Cat(update.data for update in updates), LOW)
 

@@ -8,7 +8,7 @@ from ...model.program.program import Stage
 from ...model.program.rules import Lead
 from .clock import Clock
 from .gates import all_of, any_of, blend, choose, equals, invert, parity, wire
-from .units import DecodedCount, Effect, Held, Strobes, Unit
+from .units import DecodedCount, Effect, Held, Unit
 
 
 def _lead(stage: Stage) -> Lead:
@@ -46,8 +46,8 @@ class LeadUnit(Unit):
         mask = self._clock.by_block(name, masks, self._width)
         return all_of(*(any_of(bit, invert(one)) for bit, one in zip(bits, mask, strict=True)))
 
-    def step(self, held: Held, strobes: Strobes) -> Effect:
-        m, up, count = self._m, strobes.observation, held.count[: self._width]
+    def step(self, held: Held, observation: Value) -> Effect:
+        m, up, count = self._m, observation, held.count[: self._width]
         negative = self._negative(count)
         at_top = all_of(invert(negative), self._has_ones("lead_top", count, 0))
         at_bottom = all_of(negative, self._has_ones("lead_bottom", list(map(invert, count)), 1))
@@ -58,7 +58,7 @@ class LeadUnit(Unit):
         # At the cap the leader before this observation wins; if there was none, this one does.
         is_level = equals(self._own_bits(count, self._bits), 0)
         decision = choose(all_of(capped, invert(is_level)), invert(negative), up)
-        event = wire(m, "lead_decides_one", all_of(strobes.take, early, decision))
+        event = wire(m, "lead_decides_one", all_of(early, decision))
         stepped = [
             parity(bit, blend(up, all_of(*count[:place]), equals(count[:place], 0)))
             for place, bit in enumerate(count)

@@ -20,7 +20,6 @@ from .marks import Topic, describe
 from .outputs import drive_probe
 from .storage import Storage
 from .turnover import finishes
-from .units import Strobes
 
 
 class LogicCore(Core):
@@ -73,7 +72,7 @@ class LogicCore(Core):
         waits = self.turnover.waits(clock) if self.turnover else clock.done
         take = wire(m, "take", all_of(self.obs_valid, invert(waits)))
         register = datapath.register
-        update = datapath.update(Strobes(HIGH, clock.unopened, self.obs_data))
+        update = datapath.update(self.obs_data, clock.unopened)
         following = wire(m, "", update.data)
         data, time = Mux(take, following, register), clock.next(self.obs_valid, update.early)
         if len(self.ports.erased):

@@ -12,7 +12,6 @@ from .keeping import Keeping
 from .marks import Topic, describe
 from .sum_adder import SumAdder
 from .sum_unit import suits_a_sum_unit
-from .units import Strobes
 
 
 def is_lone_sum(program: Program) -> bool:
@@ -33,14 +32,14 @@ class LoneSum(Datapath):
     def choice(self) -> Value:
         return LOW
 
-    def update(self, strobes: Strobes) -> Update:
-        step = self._adder.step([*self.register], [], strobes.observation)
+    def update(self, observation: Value, opening: Value) -> Update:
+        step = self._adder.step([*self.register], [], observation)
         note = (
             f"data is the sum of the observations' weights, from {self.register.init}. The "
             "decisions compare it with their cuts."
         )
         describe(Topic.COUNT, self.register, note=note)
-        return Update(Mux(strobes.take, Cat(step.value), self.register), LOW)
+        return Update(Cat(step.value), LOW)
 
     def decisions(self, data: Value) -> Value:
         columns, kept_bits = self._stage.columns, self._stage.kept_after

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 
 from ...model.program.program import Program
 from ...model.program.rules import CappedCount
@@ -12,7 +12,6 @@ from .gates import LOW, all_of, any_of, choose, equals, invert, parity, wire
 from .keeping import Keeping
 from .marks import Topic, bit_range, describe
 from .rings import cheapest_counter
-from .units import Strobes
 from .vote_unit import cap
 
 
@@ -78,9 +77,9 @@ class LoneVote(Datapath):
     def choice(self) -> Value:
         return LOW
 
-    def update(self, strobes: Strobes) -> Update:
+    def update(self, observation: Value, opening: Value) -> Update:
         m, rule = self._m, self._rule
-        hit = equals([strobes.observation[0]], rule.counted)
+        hit = equals([observation[0]], rule.counted)
         ignored = self._clock.last if rule.votes < rule.span else LOW
         moves = wire(m, "count_moves", all_of(hit, invert(ignored), invert(self._is_full)))
         stepped = self._counter.step(m, "count_plus_one", [*self.register], moves)
@@ -91,7 +90,7 @@ class LoneVote(Datapath):
             f"{rule.counted}."
         )
         describe(Topic.COUNT, self.register, following, self._is_full, note=note)
-        return Update(Mux(strobes.take, following, self.register), LOW)
+        return Update(following, LOW)
 
     def decisions(self, data: Value) -> Value:
         is_full = self._is_full

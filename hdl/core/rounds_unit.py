@@ -4,10 +4,10 @@ from amaranth import Cat, Mux, Value
 
 from ...model.program.rounds import MarginWalk, Rounds, Whereabouts
 from ...model.program.rule import Step
-from .gates import HIGH, LOW, all_of, any_of, choose_bits, equals, invert, parity, wire
+from .gates import HIGH, all_of, any_of, equals, invert, parity, wire
 from .hardware_ops import HardwareOps, padded
 from .lookup import decide
-from .units import DecodedCount, Effect, Held, Strobes, Unit
+from .units import DecodedCount, Effect, Held, Unit
 
 
 def _races(walks: tuple[MarginWalk, MarginWalk]) -> bool:
@@ -25,7 +25,6 @@ class RoundsUnit(Unit):
 
     name = "rounds"
     decides_its_block = False
-    starts_from_zero = True
 
     @property
     def _rule(self) -> Rounds:
@@ -49,25 +48,23 @@ class RoundsUnit(Unit):
     def choice(self, held: Held) -> Value:
         return self._rule.pointer(HardwareOps(self._m), Cat(held.count))
 
-    def step(self, held: Held, strobes: Strobes) -> Effect:
+    def step(self, held: Held, observation: Value) -> Effect:
         m, rule, ops, place = self._m, self._rule, HardwareOps(self._m), Cat(held.count)
         now = Whereabouts(*map(ops.named, Whereabouts._fields, rule.unpacked(ops, place)))
         if all(_races(one.walks) for one in rule.rounds):
-            visit = self._race(ops, now, strobes.observation)
+            visit = self._race(ops, now, observation)
         else:
-            visit = rule.visit(ops, now.round, now.margin, now.held, strobes.observation)
+            visit = rule.visit(ops, now.round, now.margin, now.held, observation)
         pointer = list(now.pointer)[: rule.widths.pointer]
         upcoming = self._upcoming(held.kept[::-1], pointer + list(now.round)[: rule.widths.round])
         following, flips, ends = rule.moved(ops, place, visit, self._clock.last, upcoming)
-        flipping = wire(m, "flipping", all_of(strobes.take, flips[0]))
+        flipping = wire(m, "flipping", flips[0])
         folds = {
             rule.blocks - 1 - at: all_of(flipping, equals(pointer, at)) for at in range(rule.blocks)
         }
-        count = choose_bits(
-            strobes.take, list(padded(following, self.width))[: self.width], held.count
-        )
+        count = list(padded(following, self.width))[: self.width]
         if rule.ends_early:
-            return Effect(count, folds, early=ends[0], stays=LOW)
+            return Effect(count, folds, early=ends[0])
         return Effect(count, folds)
 
     def _race(self, ops: HardwareOps, now: Whereabouts[Value], observation: Value) -> Step[Value]:

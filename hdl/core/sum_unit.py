@@ -15,7 +15,7 @@ from .hardware_ops import padded
 from .marks import Topic, describe, field
 from .sum_adder import SumAdder
 from .sum_plan import has_a_plan
-from .units import DecodedCount, Effect, Held, Strobes, Unit
+from .units import DecodedCount, Effect, Held, Unit
 
 _NOTE = (
     "sum is the running sum of the observations' weights, counted from a start that keeps the "
@@ -79,13 +79,13 @@ class SumUnit(Unit):
     def _is_in(self, adder: SumAdder) -> Value:
         return self._flag("in_sum", lambda stage: stage.blocks[0] in adder.rules)
 
-    def step(self, held: Held, strobes: Strobes) -> Effect:
+    def step(self, held: Held, observation: Value) -> Effect:
         m, clock = self._m, self._clock
         following, early, ends = held.own, LOW, LOW
         flips: dict[int, list[Value]] = defaultdict(list)
         describe(Topic.COUNT, field(m, "sum", Cat(held.own[: self._sum_bits])), note=_NOTE)
         for adder in self._adders:
-            value, bounds, passed, stops = adder.step(*self._fields(held), strobes.observation)
+            value, bounds, passed, stops = adder.step(*self._fields(held), observation)
             own = value + held.own[len(value) : self._sum_bits] + bounds
             own += held.own[len(own) :]
             is_in = self._is_in(adder)
@@ -97,7 +97,7 @@ class SumUnit(Unit):
             ends = wire(m, "sum_ends", any_of(ends, closes))
             early = wire(m, "sum_stops", any_of(early, closes)) if adder.rule.ends_early else early
             for cut, is_passed in enumerate(passed):
-                event = wire(m, f"sum_decides{cut}", all_of(strobes.take, closes, is_passed))
+                event = wire(m, f"sum_decides{cut}", all_of(closes, is_passed))
                 for place, bit in self._fold(event, partial(_column, adder, cut)).items():
                     flips[place].append(bit)
 
@@ -111,7 +111,7 @@ class SumUnit(Unit):
             True if stage else None if start is None else False
             for stage, start in zip(self.stages, self._next_starts, strict=True)
         ]
-        moves = wire(m, "sum_moves", all_of(strobes.take, clock.flag("weighs", is_own)))
+        moves = wire(m, "sum_moves", clock.flag("weighs", is_own))
         folds = {place: parity(*bits) for place, bits in flips.items()}
         return Effect([], folds, early, own=choose_bits(moves, following, held.own))
 

@@ -12,16 +12,14 @@ from ...model.program.program import Stage
 from ...model.program.rules import GroupTable
 from .gates import (
     HIGH,
-    LOW,
     all_of,
     any_of,
     choose,
-    choose_bits,
     invert,
     wire,
 )
 from .lookup import lookup
-from .units import DecodedCount, Effect, Held, Strobes, Unit, places
+from .units import DecodedCount, Effect, Held, Unit, places
 
 
 class TableUnit(Unit):
@@ -51,7 +49,7 @@ class TableUnit(Unit):
     def width(self) -> int:
         return max(self._count_bits(stage) for stage in self.stages if stage)
 
-    def step(self, held: Held, strobes: Strobes) -> Effect:
+    def step(self, held: Held, observation: Value) -> Effect:
         m = self._m
         terms: dict[tuple[str, int], list[Value]] = defaultdict(list)
         for times in self._times_by_table():
@@ -61,8 +59,8 @@ class TableUnit(Unit):
             field, offset = ("slots", stage.count_offset) if stage.in_slot else ("count", 0)
             state = (held.slots if stage.in_slot else held.count)[offset:]
             name = f"block{stage.blocks[0]}_step{seen}"
-            now = wire(m, f"takes_{name}", all_of(strobes.take, self._at_any(name, times)))
-            level = self._level(stage, strobes.observation)
+            now = wire(m, f"takes_{name}", self._at_any(name, times))
+            level = self._level(stage, observation)
             successor, fold, ends = self._entry(name, stage, seen, state, level)
             terms["ends", 0] += [all_of(now, bit) for bit in ends]
             for place, bit in enumerate(successor, offset):
@@ -75,11 +73,10 @@ class TableUnit(Unit):
             choose(any_of(*terms["slots written", at]), any_of(*terms["slots", at]), bit)
             for at, bit in enumerate(held.slots)
         ]
-        next_count = [any_of(*terms["count", at]) for at in range(len(held.count))]
+        count = [any_of(*terms["count", at]) for at in range(len(held.count))]
         folds = {at: any_of(*bits) for (field, at), bits in terms.items() if field == "fold"}
-        count = choose_bits(strobes.take, next_count, held.count)
         if terms["ends", 0]:
-            return Effect(count, folds, any_of(*terms["ends", 0]), LOW, slots=next_slots)
+            return Effect(count, folds, any_of(*terms["ends", 0]), slots=next_slots)
         return Effect(count, folds, slots=next_slots)
 
     def _times_by_table(self) -> Iterable[list[tuple[int, int]]]:

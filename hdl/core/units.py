@@ -16,15 +16,6 @@ from .gates import HIGH, LOW, all_of, invert, parity, wire
 from .hardware_ops import HardwareOps
 
 
-class Strobes(NamedTuple):
-    """One clock's events. `take` is low once the run is over. `opening` is high until the block
-    has taken an observation."""
-
-    take: Value
-    opening: Value
-    observation: Value
-
-
 @dataclass(frozen=True)
 class Held:
     """The parts of the data register that units read."""
@@ -46,7 +37,6 @@ class Effect:
     count: list[Value]
     fold: dict[int, Value]
     early: Value | None = None
-    stays: Value | None = None
     slots: list[Value] | None = None
     own: list[Value] | None = None
 
@@ -79,7 +69,7 @@ class Unit(ABC):
         self.stages = stages
 
     @abstractmethod
-    def step(self, held: Held, strobes: Strobes) -> Effect: ...
+    def step(self, held: Held, observation: Value) -> Effect: ...
 
     @abstractmethod
     def decode(self, held: Held) -> DecodedCount:
@@ -143,15 +133,15 @@ class Unit(ABC):
             lambda one: isinstance(one.rule, CappedCount) and not one.rule.counted,
         )
 
-    def _hit(self, name: str, take: Value, observation: Value) -> Value:
-        """A vote is taken that counts. The last of an even majority never does."""
+    def _hit(self, name: str, observation: Value) -> Value:
+        """Whether the observation counts. The last of an even majority never does."""
         counts_zeros = self._counts_zeros()
         even = self._flag(
             f"{self.name}_drops_last", lambda stage: vote_of(stage.rule).votes < stage.rule.span
         )
         counts = parity(observation, counts_zeros)
         ignored = all_of(even, self._clock.last)
-        return wire(self._m, name, all_of(take, counts, invert(ignored)))
+        return wire(self._m, name, all_of(counts, invert(ignored)))
 
 
 def vote_of(rule: Rule) -> Vote:

@@ -10,7 +10,7 @@ from .clock import Clock
 from .counters import BinaryCounter, Counter
 from .gates import HIGH, LOW, all_of, any_of, blend, choose, invert, parity, wire
 from .rings import cheapest_counter
-from .units import DecodedCount, Effect, Held, Strobes, Unit, vote_of
+from .units import DecodedCount, Effect, Held, Unit, vote_of
 
 _HEAD = "The hit that reaches a vote's threshold sets the bit after those."
 _STOPS = "It stops at a vote's threshold."
@@ -73,10 +73,10 @@ class VoteUnit(Unit):
             self._m, name, self._counter.at_end(name, count, positions, self._clock.by_block)
         )
 
-    def step(self, held: Held, strobes: Strobes) -> Effect:
+    def step(self, held: Held, observation: Value) -> Effect:
         m, counter = self._m, self._counter
         count = held.count[: counter.width]
-        hit = self._hit("hit", strobes.take, strobes.observation)
+        hit = self._hit("hit", observation)
         nearly = self._is_at("count_at_end", count, self._values(lambda stage: cap(stage) - 1))
         reached = wire(m, "reached", all_of(hit, nearly))
         full = held.count[counter.width] if self.has_head else LOW
@@ -92,7 +92,7 @@ class VoteUnit(Unit):
 
         decided = wire(m, "vote_decided", any_of(full, reached))
         # Where zeros are counted, reaching the cap decides 0.
-        at_last = all_of(strobes.take, self._clock.last, parity(decided, self._counts_zeros()))
+        at_last = all_of(self._clock.last, parity(decided, self._counts_zeros()))
         event = wire(m, "vote_decides_one", blend(self._carries, reached, at_last))
         fold = self._fold(event, lambda stage: stage.columns[0])
         return Effect(following + [decided] * self.has_head, fold)
