@@ -13,6 +13,7 @@ from ..model.witness.identifiability import Identifiability, OpenTarget, check_s
 from ..model.witness.linked_set import MAX_LINKED_BITS
 from ..model.witness.probes import NoSuite, ProbeSuite, describe_mechanism, design_suite
 from .experiment_arguments import add_experiment_arguments, load_experiment
+from .finished import trail
 from .output import add_output_arguments, print_json, print_table
 from .witness.probe_output import mechanism_json, print_suite, suite_json
 
@@ -42,6 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
     found = check_schedule(experiment)
     too_large = None if found.undetermined else why_too_large(experiment)
     mend = _mend(experiment, found)
+    trail(arguments).is_too_large = bool(too_large)
+    trail(arguments).has_probes_to_add = isinstance(mend, ProbeSuite)
     if arguments.json:
         print_json(_as_json(experiment, found, mend) | {"too_large": too_large})
     else:
@@ -133,5 +136,5 @@ def _print_text(experiment: Experiment, found: Identifiability, mend: Mend) -> N
     elif mend:
         print("\nAdd these probes:" if found.undetermined else "\nTo rely on it less, add these:")
         print_suite(mend)
-        search = "" if mend.proved_cheapest else "searches longer, and "
-        print(f"`tallygate witness suite --extend` {search}writes the mended experiment.")
+        if not mend.proved_cheapest:
+            print("`tallygate witness suite --extend` searches longer.")

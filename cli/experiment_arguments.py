@@ -9,6 +9,7 @@ from ..model.experiment import INTERFACES, Experiment
 from ..model.experiment.noise import Noise
 from ..model.experiment.paper import paper_experiment
 from ..model.experiment.schedule import MAX_REPEATS
+from .finished import trail
 
 
 def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,4 +55,5 @@ def load_experiment(arguments: argparse.Namespace) -> Experiment:
         experiment = Experiment.load(arguments.experiment)
     if arguments.channels is not None:
         experiment = experiment.replace(channels=arguments.channels)
-    return experiment.with_interface(arguments.interface)
+    trail(arguments).experiment = experiment = experiment.with_interface(arguments.interface)
+    return experiment

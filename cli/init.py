@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json({"file": str(path)})
     else:
-        print(f"wrote {path}; edit it to describe your system")
+        print(f"wrote {path}")
     return 0
 
 

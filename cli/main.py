@@ -47,6 +47,9 @@ def _run(words: list[str]) -> int:
     if verb != "moments":  # No other verb gains from BLAS threads, which are slow to start.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Only the chosen verb is imported: start-up is most of a small job's time.
+    from .finished import Finished
+    from .next_step import print_next_step
+
     module = import_module(f".{verb}", __package__)
     parser = argparse.ArgumentParser(
         prog=f"tallygate {verb}", description=VERBS[verb], allow_abbrev=False
@@ -57,6 +60,7 @@ def _run(words: list[str]) -> int:
     try:
         status: int = module.run(arguments)
         sys.stdout.flush()
+        print_next_step(Finished(words, parser, arguments), status)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ..model.errors import InputError
 from ..model.output_files import write_files
+from .finished import trail
 
 LIST_NAME = ".tallygate-written"
 
@@ -45,6 +46,7 @@ def write_outputs(arguments: argparse.Namespace, files: Mapping[str, str | bytes
     lines = {_line(path, content) for path, content in contents.items()} - listed
     with listing.open("ab") as file:
         file.write(b"".join(line + b"\n" for line in sorted(lines)))
+    trail(arguments).written += contents
     return list(contents)
 
 
