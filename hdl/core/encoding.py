@@ -3,9 +3,9 @@
 from amaranth import Module
 
 from ...model import fields
-from ...model.errors import ExperimentError, LimitError
+from ...model.compile.logic_limits import check_logic_limits
 from ...model.program.program import Program
-from ...model.program.rules import GroupTable, Lead
+from ...model.program.rules import Lead
 from ..options import OPTIMIZE
 from .clock import Clock
 from .datapath import Datapath
@@ -14,30 +14,10 @@ from .keeping import cheapest_keeping
 from .lone_sum import LoneSum, is_lone_sum
 from .lone_vote import LoneClock, LoneVote, is_lone_vote
 
-MAX_TABLE_ENTRIES = 1 << 17
-MAX_MEMORY_BITS = 1 << 23  # Amaranth takes over 100 bytes for each.
-
 
 def check_buildable(program: Program, optimize: str) -> None:
     fields.member(optimize, "optimize", OPTIMIZE, "a setting")
-    if program.channels > 1 and program.adapts:
-        raise ExperimentError(
-            f"channels: all channels are read in one order, but {program.adapts}; use one channel"
-        )
-    if (bits := program.channels * program.data_bits) > MAX_MEMORY_BITS:
-        raise LimitError(
-            f"channels: their states take {bits:,} bits, and a logic core's limit is "
-            f"{MAX_MEMORY_BITS:,}; share them among several cores"
-        )
-    tables = [stage.rule for stage in program.stages if isinstance(stage.rule, GroupTable)]
-    # A table that several observations use is built once.
-    entries = sum({id(step): step.size for table in tables for step in table.successors}.values())
-    if entries > MAX_TABLE_ENTRIES:
-        shorten = "use fewer repeats, or " if any(table.span > 1 for table in tables) else ""
-        raise LimitError(
-            f"schedule: the dependent groups need {entries:,} table entries, and a logic core's "
-            f"limit is {MAX_TABLE_ENTRIES:,}; {shorten}drop blocks that check others"
-        )
+    check_logic_limits(program)
 
 
 def encode(m: Module, program: Program, optimize: str) -> tuple[Clock, Datapath]:
