@@ -6,6 +6,7 @@ from importlib import import_module
 JOBS = {
     "eca": "survey the rows that tell elementary cellular automata apart",
     "compare": "compare the exact, information-gain and random choosers on automata",
+    "ring": "construct rows that identify an automaton of any radius, and confirm it",
     "suite": "design the cheapest schedule that determines an experiment's targets",
     "pair": "find the cheapest probe that separates two mechanisms",
     "diff": "find a transcript and query on which two controllers differ",

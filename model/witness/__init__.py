@@ -9,11 +9,13 @@ from .cover import cheapest_cover
 from .identifiability import check_schedule
 from .pairs import cheapest_suite, cheapest_witness, pair_profile
 from .probes import design_suite
+from .ring import RingAutomata, nearby_rules
 from .separation import fewest_repeats, separate
 from .table import OutcomeTable
 
 __all__ = [
     "OutcomeTable",
+    "RingAutomata",
     "automata_table",
     "best_query",
     "cheapest_cover",
@@ -26,6 +28,7 @@ __all__ = [
     "fewest_repeats",
     "find_difference",
     "identify",
+    "nearby_rules",
     "neighbourhood_decisions",
     "pair_profile",
     "score",

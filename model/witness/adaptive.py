@@ -12,8 +12,7 @@ from ..errors import InputError
 from .amounts import Amount, exact_cost
 from .choice import Belief, Chooser, Decisions, Prior, read_prior, read_utilities, weighed
 from .evidence import Evidence, Readings
-from .table import Candidate, Indices, OutcomeTable, Query
-from .table_search import TableSearch
+from .table import Candidate, Indices, Query
 
 Status = Literal[
     "identified",
@@ -29,8 +28,9 @@ Status = Literal[
 class Inquiry(Generic[Candidate, Query]):
     """What was asked and seen, the candidates left, and the best decision for them.
 
-    `confirmed` says that they passed every test that `budget` allows; one confirmed candidate is
-    "identified". `untested` counts the entries that they have not passed, at any cost.
+    `confirmed` says that they passed every query of a table that `budget` allows, or every
+    neighbourhood of a rule. One confirmed candidate is "identified". `untested` counts the queries
+    or neighbourhoods that they have not passed, affordable or not.
     """
 
     objective: Chooser
@@ -45,11 +45,11 @@ class Inquiry(Generic[Candidate, Query]):
 
 
 class QuerySearch(Protocol[Query]):
-    """What the loop needs of a family. `left` is what remains of the total budget."""
+    """One run's access to a family's queries. `left` is what remains of the total budget."""
 
     chooser: Chooser
-    testable: NDArray[np.bool_]
-    """For each entry, whether a query within the budget shows it."""
+    required: NDArray[np.bool_]
+    """For each entry, whether a candidate must pass it to be confirmed."""
 
     def cost(self, query: Query) -> Fraction: ...
 
@@ -65,8 +65,20 @@ class QuerySearch(Protocol[Query]):
     def read(self, query: Query, outcome: Hashable, candidates: Indices) -> Readings: ...
 
 
+class Family(Protocol[Candidate, Query]):
+    """An `OutcomeTable` or `RingAutomata`."""
+
+    candidates: tuple[Candidate, ...]
+
+    def candidate_place(self, candidate: Candidate) -> int: ...
+
+    def search(
+        self, chooser: Chooser | None, budget: Amount | None, seed: int
+    ) -> QuerySearch[Query]: ...
+
+
 def identify(
-    table: OutcomeTable[Candidate, Query],
+    table: Family[Candidate, Query],
     observe: Callable[[Query], Hashable],
     objective: Chooser | None = None,
     *,
@@ -93,13 +105,13 @@ def identify(
     """
     if max_queries is not None and max_queries < 0:
         raise InputError(f"`max_queries` is {max_queries}; it must be 0 or more")
-    search: QuerySearch[Query] = TableSearch(table, objective, budget, seed)
+    search = table.search(objective, budget, seed)
     utilities = read_utilities(search.chooser, decisions, len(table.candidates))
     purse = None if total_budget is None else exact_cost(total_budget, "`total_budget`")
     weights = np.array(read_prior(prior, table.candidates), float)
     if among is not None:
         weights *= np.isin(range(len(weights)), [table.candidate_place(each) for each in among])
-    evidence = Evidence(weights, len(search.testable), noise, error)
+    evidence = Evidence(weights, len(search.required), noise, error)
     steps: list[tuple[Query, Hashable]] = []
     spent, on_trial = Fraction(0), evidence.alive[:0]
 
@@ -137,7 +149,7 @@ def identify(
     if not len(alive):
         return result("no candidate fits", alive if confirm else on_trial)
     untested, alike = evidence.unconfirmed(), search.alike(alive)
-    confirmed = alike and not (untested & search.testable).any()
+    confirmed = alike and not (untested & search.required).any()
     status: Status = "decided" if decided() else "inseparable" if alike else "out of budget"
     if len(alive) == 1:
         status = "identified" if confirmed else "only candidate left"

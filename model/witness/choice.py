@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Generic, Literal, get_args
@@ -29,7 +29,10 @@ Decisions = Mapping[Any, Sequence[Amount]]
 """Each decision's utility under each candidate, in the table's order."""
 Prior = Mapping[Any, Amount] | Sequence[Amount]
 """A weight for each candidate, by name or in the table's order. Only their ratios matter."""
-Chooser = Objective | Literal["random"]
+Chooser = (
+    Objective | Literal["random", "sampled", "coverage", "learned", "beam"] | Callable[..., Indices]
+)
+"""An objective, which is searched exactly, or another way to choose. A function is a RowChooser."""
 
 _TIE = 1e-12
 
@@ -52,9 +55,9 @@ class Score(Generic[Query]):
 
 @dataclass(frozen=True)
 class Choice(Score[Query]):
-    """The best query, and the objective under which it is best."""
+    """A query, and the objective under which it is best or the chooser that found it."""
 
-    objective: Objective
+    objective: Chooser
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,10 @@ from numpy.typing import NDArray
 from ..errors import InputError, LimitError
 from ..progress import progress
 from .amounts import Amount, exact_cost, whole_multiples
+
+if TYPE_CHECKING:
+    from .adaptive import QuerySearch
+    from .choice import Chooser
 
 MAX_TABLE_CELLS = 1 << 24
 MAX_TABLE_SIDE = 1 << 20
@@ -96,6 +100,13 @@ class OutcomeTable(Generic[Candidate, Query]):
         if query not in self._query_places:
             raise InputError(f"{query!r} is not a query of this table")
         return self._query_places[query]
+
+    def search(
+        self, chooser: "Chooser | None", budget: Amount | None, seed: int
+    ) -> "QuerySearch[Query]":
+        from .table_search import TableSearch  # Late, since it builds on this module.
+
+        return TableSearch(self, chooser, budget, seed)
 
     def partition(self, query: Query) -> list[tuple[Candidate, ...]]:
         """The classes of candidates that give the same outcome."""

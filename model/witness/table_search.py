@@ -29,8 +29,8 @@ class TableSearch(Generic[Candidate, Query]):
         self._table, self._chance = table, random.Random(seed)
         self._by_cost = np.array(affordable(table, table.places_by_cost, budget))
         self._times_asked = np.zeros(len(table.queries), np.int64)
-        self.testable = np.zeros(len(table.queries), bool)
-        self.testable[self._by_cost] = True
+        self.required = np.zeros(len(table.queries), bool)
+        self.required[self._by_cost] = True
 
     def cost(self, query: Query) -> Fraction:
         return self._table.costs[self._table.query_place(query)]
