@@ -1,0 +1,1 @@
+"""The four hypotheses of the witness principle. docs/witness-study.md states their tests."""
