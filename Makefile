@@ -7,7 +7,7 @@ PACKAGES := model rom hdl sim cli
 BENCHES := hardware lanes verbs risk memory memory_cap adaptive plan witness rom prove captures fit odds decoders c_header
 
 .PHONY: verilog test test-vhdl tools lint types synth prove prove-sweep mutate bitstream bench \
-        bench-moments clean
+        bench-moments bench-hypotheses witness-generator clean
 
 verilog: .venv/has-base
 	$(TALLYGATE) verilog
@@ -64,6 +64,12 @@ bench-%: .venv/has-dev
 bench-moments: .venv/has-bench
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python bench/moments.py
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python bench/moments_experiments.py
+
+bench-hypotheses: .venv/has-base
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=bench $(BIN)/python -m hypotheses
+
+witness-generator: .venv/has-base
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=bench $(BIN)/python -m hypotheses.training
 
 clean:
 	rm -rf build
