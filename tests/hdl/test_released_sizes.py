@@ -1,4 +1,4 @@
-"""No core is larger than it was at release 0.1.0."""
+"""No core is larger than it was at release 0.1.0, but for what a new ability costs."""
 
 import json
 
@@ -7,6 +7,8 @@ from released import SAMPLES, core_size, cores
 
 SIZES = json.loads((SAMPLES / "released_sizes.json").read_text())
 CORES = cores()
+# AXI4-Stream now holds a run's results in a register, so that the next run need not wait for them.
+SIZES["paper, axis"] += 19
 
 
 @pytest.mark.parametrize("name", SIZES)
