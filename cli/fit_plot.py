@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..model.fitting import BlockFit, Fit
-from .figures import new_axes
+from .figures import mark_rates, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +25,10 @@ def votes_plot(result: Fit) -> "Axes":
         axes.errorbar(votes, observed, error, fmt="o", color="C1", markersize=4, label="held out")
     title = f"block {law.blocks[0]}: " if result.laws[1:] else ""
     axes.set(xscale="log", yscale="log", title=f"{title}{law.model} noise, {law.cells:,} cells")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_formatter("")
     axes.set_ylim(bottom=max(fitted[-1] / 2, at_most[-1] / 1e4), top=4 * at_most[0])
+    mark_rates(axes.yaxis)
     axes.legend(fontsize="small")
     return axes
 
@@ -37,5 +40,6 @@ def _levels_plot(law: BlockFit) -> "Axes":
         chances = [weight / law.noise.scale for weight in weights]
         axes.plot(chances, "o-", markersize=4, label=f"a true {value}")
     axes.set(yscale="log", title=f"{law.model}, {law.cells:,} cells")
+    mark_rates(axes.yaxis)
     axes.legend(fontsize="small")
     return axes

@@ -8,6 +8,11 @@ from ..model.experiment import Experiment
 from ..model.experiment.support import floor_sentence
 from ..model.fitting import BlockFit, Fit
 from ..model.fitting.tolerance import SLIGHT
+from ..model.notation import (
+    at_most_text,
+    interval_text,
+    rate_text,
+)
 from .fit_files import spell_noise
 from .fit_findings import finding_lines, untested_lines
 from .output import print_table
@@ -76,13 +81,15 @@ def print_fit(result: Fit, experiment: Experiment, capture: Capture) -> None:
 
 def _print_odds(result: Fit, experiment: Experiment, capture: Capture) -> None:
     for name, rates in result.decay.items():
-        listed = ", ".join(f"{way} = {float(rate):g}" for way, rate in rates.items())
+        listed = ", ".join(f"{way} = {rate_text(rate, 6)}" for way, rate in rates.items())
         print(f"Decay of {name}: {listed}.")
     for (name, share, low, high), written, reason in result.priors[:_MAX_PRIORS]:
         verdict = f"The prior is left as it was, since {reason}."
         if written:
-            verdict = f"Its prior is now {float(written)}; edit that if these runs are not typical."
-        print(f"{name} is 1 in {share:.3g} of the runs ({low:.3g} to {high:.3g}). {verdict}")
+            prior = rate_text(written, 6)
+            verdict = f"Its prior is now {prior}; edit that if these runs are not typical."
+        runs = f"{rate_text(share, 3)} of the runs ({interval_text(low, high, 3)})"
+        print(f"{name} is 1 in {runs}. {verdict}")
     if rest := result.priors[_MAX_PRIORS:]:
         print(f"{len(rest):,} more unknowns contradict their prior; --json lists them.")
     for line in untested_lines(result.untested, experiment):
@@ -93,14 +100,19 @@ def _print_odds(result: Fit, experiment: Experiment, capture: Capture) -> None:
 
 def _print_figures(law: BlockFit) -> None:
     figures = [
-        (figure.name, f"{figure.value:.3g}", f"{figure.low:.3g} to {figure.high:.3g}")
+        (figure.name, rate_text(figure.value, 3), interval_text(figure.low, figure.high, 3))
         for figure in law.figures
     ]
     print_table(figures, ("figure", "fitted", "95% interval"))
     if law.held_out:
         print("\nHow often two majorities differ, fitted to half of the reads:\n")
         checks = [
-            (row.votes, f"{row.predicted:.3g}", f"{row.observed:.3g}", f"{row.standard_error:.2g}")
+            (
+                row.votes,
+                rate_text(row.predicted, 3),
+                rate_text(row.observed, 3),
+                rate_text(row.standard_error, 2),
+            )
             for row in law.held_out
         ]
         print_table(checks, ("votes", "predicted", "held out", "standard error"))
@@ -115,7 +127,9 @@ def _print_figures(law: BlockFit) -> None:
 
 def _print_errors(law: BlockFit) -> None:
     print("\nHow often a majority errs:\n")
-    errors = [(row.votes, f"{row.fitted:.3g}", f"{row.at_most:.2g}") for row in law.errors]
+    errors = [
+        (row.votes, rate_text(row.fitted, 3), at_most_text(row.at_most, 2)) for row in law.errors
+    ]
     print_table(errors, ("votes", "fitted", "the data cannot exclude"))
     print(
         "\nThe last column is a 95% bound. It allows for marginal cells too rare to have been "

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from math import log2
 from typing import TYPE_CHECKING, Any
 
+from ..model.notation import (
+    at_least_text,
+    rate_text,
+)
 from ..model.risks import Loss
-from ..model.risks.exact import decimal_text
 from ..model.widths.curve import CurvePoint
-from .figures import new_axes
+from .figures import mark_rates, new_axes
 from .memory_report import states_text
 from .output import print_table
-from .risk_tables import floor_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,8 +35,8 @@ def print_curve(curve: Sequence[CurvePoint]) -> None:
     rows = []
     for point in curve:
         risks, losses = point.risks, _losses(point)
-        figures = [decimal_text(own.mean, 6) if (own := losses[key]) else "-" for key in keys]
-        bound = "optimal" if risks.is_optimal else floor_text(risks.least_loss or 0)
+        figures = [rate_text(own.mean, 6) if (own := losses[key]) else "-" for key in keys]
+        bound = "optimal" if risks.is_optimal else at_least_text(risks.least_loss or 0, 6)
         rows.append((states_text(point.states), f"{point.state_bits:,}", bound, *figures))
     print_table(rows, ("states", "bits", "lower bound", *keys))
     print(f"\n{_NOTE}")
@@ -59,5 +61,6 @@ def curve_plot(curve: Sequence[CurvePoint]) -> "Axes":
     axes.plot(bits, [point.risks.least_loss or 0 for point in curve], "--", label="lower bound")
     if max(losses) > _WIDE_RANGE * min(losses) > 0:
         axes.set_yscale("log")
+    mark_rates(axes.yaxis)
     axes.legend()
     return axes

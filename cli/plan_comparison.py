@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..model.notation import (
+    rate_text,
+)
 from ..model.planning import Allocation
-from ..model.risks.exact import decimal_text, exact_text, log10
+from ..model.risks.exact import exact_text, log10
 from ..rom.layout import Layout, image_layout
-from .figures import new_axes
+from .figures import mark_rates, new_axes
 from .output import print_table
 
 if TYPE_CHECKING:
@@ -42,7 +45,7 @@ def to_json(row: Allocation) -> dict[str, Any]:
 def print_comparison(rows: Sequence[Allocation]) -> None:
     def cells(row: Allocation) -> list[object]:
         layout = _layout(row)
-        risks = [decimal_text(value, 4) for value in _losses(row).values()]
+        risks = [rate_text(value) for value in _losses(row).values()]
         size = "too large" if layout.excess() else f"{layout.bytes:,}"
         memory = [f"{row.states:,}", layout.state_bits, size]
         return [row.n, row.r, layout.length, *risks, *memory, "*" * row.pareto]
@@ -54,7 +57,7 @@ def print_comparison(rows: Sequence[Allocation]) -> None:
 
 def pareto_plot(rows: Sequence[Allocation]) -> "Axes":
     """Risk against peak states. A risk of 0 has no logarithm, and is left out."""
-    axes = new_axes("peak states", f"{rows[0].loss} (log₁₀)")
+    axes = new_axes("peak states", rows[0].loss)
     shown = sorted((row for row in rows if row.risk), key=lambda row: row.states)
     front = [row for row in shown if row.pareto]
     for chosen, style, label in ((shown, ".", "(n, r)"), (front, "o-", "Pareto front")):
@@ -64,5 +67,6 @@ def pareto_plot(rows: Sequence[Allocation]) -> "Axes":
         place = (row.states, log10(row.risk) or 0)
         axes.annotate(f"({row.n}, {row.r})", place, (4, 4), textcoords="offset points", size=8)
     axes.margins(0.1)
+    mark_rates(axes.yaxis, are_logarithms=True)
     axes.legend()
     return axes

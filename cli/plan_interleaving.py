@@ -2,8 +2,12 @@
 
 from typing import Any
 
+from ..model.notation import (
+    number_text,
+    rate_text,
+)
 from ..model.planning import Interleaving, Plan
-from ..model.risks.exact import decimal_text, log10
+from ..model.risks.exact import log10
 from .output import print_table
 
 
@@ -42,7 +46,7 @@ def to_json(plan: Plan) -> dict[str, Any] | None:
 def print_depths(plan: Plan, has_target: bool) -> None:
     def cells(one: Interleaving) -> tuple[object, ...]:
         mark = "<- this plan" if one.depth == plan.depth else ""
-        return one.depth, f"{sum(one.reads):,}", decimal_text(one.risk, 5), one.data_bits, mark
+        return one.depth, f"{sum(one.reads):,}", rate_text(one.risk, 5), one.data_bits, mark
 
     print_table(
         map(cells, plan.interleavings), ("depth", "observations", plan.loss, "data bits", "")
@@ -58,7 +62,7 @@ def _summary(best: Interleaving, plain: Interleaving | None, has_target: bool) -
     if has_target and (saved := sum(plain.reads) - sum(best.reads)):
         gain = f"saves {saved:,} of {sum(plain.reads):,} observations"
     elif best.risk:
-        gain = f"divides the risk by {decimal_text(plain.risk / best.risk, 4)}"
+        gain = f"divides the risk by {number_text(plain.risk / best.risk, 4)}"
     else:
         gain = "removes the risk"
     return (

@@ -6,10 +6,14 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from ..model.experiment import Experiment
+from ..model.notation import (
+    number_text,
+    rate_text,
+)
 from ..model.planning import ErrorRates, Plan, rate_curve
 from ..model.risks import risk
-from ..model.risks.exact import decimal_text, exact_text, log10
-from .figures import new_axes
+from ..model.risks.exact import exact_text, log10
+from .figures import mark_rates, new_axes
 from .output import print_table
 
 if TYPE_CHECKING:
@@ -28,7 +32,7 @@ def print_rates(plan: Plan) -> None:
     rows = []
     for rates, run in groupby(range(len(plan.rates)), plan.rates.__getitem__):
         first, *rest = run
-        figures = ("-" if one is None else decimal_text(one, 5) for one in rates)
+        figures = ("-" if one is None else rate_text(one, 5) for one in rates)
         rows.append((f"{first}-{rest[-1]}" if rest else str(first), *figures))
     print_table(rows, _HEADERS)
 
@@ -38,7 +42,7 @@ def rate_plot(marked: Mapping[str, Experiment], time_limit: float = 10.0) -> "Ax
 
     A chance of 0 has no logarithm, so a point that has one is drawn at the edge of the plot.
     """
-    axes = new_axes("false alarm (log₁₀)", "miss (log₁₀)")
+    axes = new_axes("false alarm", "miss")
     (_, first), *_ = shown = list(marked.items())
     shown[1:] = [(label, one) for label, one in shown[1:] if one != first]
     curves = [rate_curve(one, time_limit / len(shown)) for _, one in shown]
@@ -62,8 +66,10 @@ def rate_plot(marked: Mapping[str, Experiment], time_limit: float = 10.0) -> "Ax
             for one, (x, y) in list(zip(curve, points, strict=True))[
                 :: 1 + len(curve) // _MOST_LABELS
             ]:
-                text = decimal_text(one.price, 2)
+                text = number_text(one.price, 2)
                 axes.annotate(text, (x, y), (4, 4), textcoords="offset points", size=8)
     axes.margins(0.1)
+    for axis in (axes.xaxis, axes.yaxis):
+        mark_rates(axis, are_logarithms=True)
     axes.legend(title="Numbers are prices of a miss.", title_fontsize=8, fontsize=8)
     return axes

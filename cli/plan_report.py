@@ -8,13 +8,19 @@ from math import ceil
 from typing import TYPE_CHECKING, Any
 
 from ..model.experiment.schedule import Block
+from ..model.notation import (
+    FULL_DIGITS,
+    at_least_text,
+    number_text,
+    rate_text,
+)
 from ..model.planning import Plan
 from ..model.planning.goal import MAX_BUDGET
-from ..model.risks.exact import decimal_text, exact_text, log10
+from ..model.risks.exact import exact_text, log10
 from ..model.widths import memory
 from . import plan_interleaving, plan_rates
 from .assumptions import assumption_notes
-from .figures import new_axes
+from .figures import mark_rates, new_axes
 from .memory_report import states_text
 from .messages import with_flags
 from .noise_arguments import given_noise
@@ -76,7 +82,7 @@ class PlanReport:
         print_table(
             [
                 *([("deadline", f"{deadline:,}")] if deadline else []),
-                ("observations", f"{decimal_text(plan.observations)}{unit}{mean}"),
+                ("observations", f"{number_text(plan.observations)}{unit}{mean}"),
                 *self._risk_rows(),
                 *self._price_rows(),
                 ("data bits", register),
@@ -94,19 +100,17 @@ class PlanReport:
 
     def _risk_rows(self) -> list[tuple[str, str]]:
         plan = self._plan
-        figure = decimal_text(plan.risk)
-        if figure == "1" and plan.risk < 1:
-            figure = "nearly 1"
+        figure = rate_text(plan.risk, FULL_DIGITS)
         if plan.tolerate:
             figure += f" (more than {plan.tolerate:,} of {plan.experiment.channels:,} wrong)"
         if plan.channel_risk is None:
             return [(plan.loss, figure)]
-        each = f"{decimal_text(plan.channel_risk)} a channel"
+        each = f"{rate_text(plan.channel_risk, FULL_DIGITS)} a channel"
         return [(plan.loss, figure), ("any_diagnosis", each)]
 
     def _price_rows(self) -> list[tuple[str, str]]:
         listed = [
-            key if price is True else f"{key} {decimal_text(Fraction(price))}"
+            key if price is True else f"{key} {number_text(Fraction(price))}"
             for key, price in self._plan.experiment.loss.to_value().items()
         ]
         return [("[loss]", ", ".join(listed))] if listed else []
@@ -117,7 +121,7 @@ class PlanReport:
             return "Proved optimal for this model of the noise, within these restrictions:"
         fewer = "a shorter deadline" if self._plan.experiment.deadline else "fewer observations"
         less = "less risk" if self._bounded == "risk" else fewer
-        known = f"No plan has {less} than about {decimal_text(bound)}"
+        known = f"No plan has {less} than about {at_least_text(bound, FULL_DIGITS)}"
         return (
             f"Not proved optimal {self._doubt}.\n"
             f"{known if bound else 'No bound above 0 is known'} within these restrictions:"
@@ -154,7 +158,7 @@ def budgets_around(plan: Plan) -> list[int]:
 
 def risk_plot(curve: Sequence[Plan], marked: Plan | None = None) -> "Axes":
     """Risk against budget, from `risk_curve`. A risk of 0 has no logarithm, and is left out."""
-    axes = new_axes("observations", f"{curve[0].loss} (log₁₀)")
+    axes = new_axes("observations", curve[0].loss)
 
     def draw(plans: Sequence[Plan], style: str, label: str) -> None:
         if points := [(float(one.observations), log10(one.risk)) for one in plans if one.risk]:
@@ -164,5 +168,6 @@ def risk_plot(curve: Sequence[Plan], marked: Plan | None = None) -> "Axes":
     draw([one for one in curve if not one.optimal], "x", "best found, not proved")
     draw([marked] if marked else [], "o", "this plan")
     if axes.lines:
+        mark_rates(axes.yaxis, are_logarithms=True)
         axes.legend()
     return axes

@@ -1,19 +1,26 @@
 """The tables of `tallygate risk`. The rows are text, so the datasheet can show them too."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 
 from ..model.experiment import Experiment
 from ..model.experiment.losses import LOSSES
 from ..model.gf2 import bits_for
+from ..model.notation import (
+    FULL_DIGITS,
+    at_least_text,
+    at_most_text,
+    interval_text,
+    number_text,
+    rate_text,
+)
 from ..model.risks import Loss, Risks
 from ..model.risks.budget import ErrorBudget
-from ..model.risks.exact import decimal_text, rounded_ratio
+from ..model.risks.exact import rounded_ratio
 from ..model.risks.simulation import CONFIDENCE, SimulatedRisks
 from .output import print_table
 
 LOSS_HEADERS = ("loss", "risk", "worst", "exact", "of")
-BUDGET_HEADERS = ("block", "context", "port", "causes", "of the loss", "lengthened", "saves")
+BUDGET_HEADERS = ("block", "context", "port", "causes", "share", "lengthened", "saves")
 
 _LONGEST_TEXT = 40
 _LONGEST_DENOMINATOR = 10**12
@@ -21,8 +28,8 @@ _LONGEST_DENOMINATOR = 10**12
 _FAR_ABOVE = 100
 
 
-def _text(value: Fraction | None, digits: int = 9) -> str:
-    return "-" if value is None else decimal_text(value, digits)
+def _text(value: Fraction | None, digits: int = FULL_DIGITS) -> str:
+    return "-" if value is None else rate_text(value, digits)
 
 
 def _fraction_text(exact: Fraction | None) -> str:
@@ -97,27 +104,21 @@ def verdict_lines(experiment: Experiment, risks: Risks) -> list[str]:
     if risks.is_optimal:
         margin = ", to one part in 10^9" if risks.states else ""
         return [f"Optimal: no {rivals} has a lower expected loss{margin}."]
-    # It is rounded up, so that the sentence stays true.
-    excess = Context(3, ROUND_CEILING).create_decimal(100 * (own.value / (least or 1) - 1))
+    excess = at_most_text(100 * (own.value / (least or 1) - 1), 3)
     is_close = least and own.value < _FAR_ABOVE * least
-    above = f", so this one's is at most {excess:f}% above the best" if is_close else ""
+    above = f", so this one's is at most {excess}% above the best" if is_close else ""
     found = ", the least that a search found" if risks.states else ""
     return [
-        f"The expected loss is {decimal_text(own.mean, 6)}{found}. No {rivals} has "
-        f"less than {floor_text(least)}{above}."
+        f"The expected loss is {rate_text(own.mean, 6)}{found}. No {rivals} has "
+        f"less than {at_least_text(least, 6)}{above}."
     ]
-
-
-def floor_text(bound: float) -> str:
-    """A lower bound, rounded down."""
-    return f"{Context(6, ROUND_FLOOR).create_decimal(bound):g}"
 
 
 def budget_rows(experiment: Experiment, budget: ErrorBudget) -> list[tuple[str, ...]]:
     total = budget.total
     rows: list[tuple[str, ...]] = []
     for index, (block, part) in enumerate(zip(experiment.schedule, budget.blocks, strict=True)):
-        share = f"{rounded_ratio(part.caused, total):.1%}" if total else "-"
+        share = rate_text(rounded_ratio(part.caused, total), 3) if total else "-"
         longer = "repeats + 2" if block.repeats else "lead + 1"
         caused, gain = _text(part.caused, 4), _text(part.gain, 4)
         rows.append((str(index), block.context, block.port, caused, share, longer, gain))
@@ -130,9 +131,9 @@ def print_risks(experiment: Experiment, risks: Risks, level: Fraction) -> None:
     if experiment.length is not None:
         print(f"\nObservations: {experiment.length:,}{each}")
     else:
-        print(f"\nObservations: {decimal_text(risks.observations, 6)} on average")
+        print(f"\nObservations: {number_text(risks.observations, 6)} on average")
         if risks.length_quantile is not None:
-            print(f"{decimal_text(100 * level)}% of runs take at most {risks.length_quantile:,}")
+            print(f"{number_text(100 * level)}% of runs take at most {risks.length_quantile:,}")
     for line in [*verdict_lines(experiment, risks), *reason_lines(risks)]:
         print(line)
     for name, by_value in risks.unobserved.items():
@@ -146,7 +147,7 @@ def print_risks(experiment: Experiment, risks: Risks, level: Fraction) -> None:
 
 
 def print_budget(experiment: Experiment, budget: ErrorBudget) -> None:
-    print(f"\nError budget of {budget.loss}, {decimal_text(budget.total)}:")
+    print(f"\nError budget of {budget.loss}, {_text(budget.total)}:")
     print_table(budget_rows(experiment, budget), BUDGET_HEADERS)
     best = ", ".join(map(str, budget.best))
     print(
@@ -159,7 +160,7 @@ def print_budget(experiment: Experiment, budget: ErrorBudget) -> None:
 def print_simulation(simulation: SimulatedRisks, risks: Risks | None) -> None:
     print(
         f"\nSimulation of {simulation.runs:,} runs with seed {simulation.seed}, "
-        f"{simulation.observations:.6g} observations on average:"
+        f"{number_text(simulation.observations, 6)} observations on average:"
     )
     losses = risks.losses() if risks else {}
     losses |= {f"unsure[{at}]": loss for at, loss in enumerate(risks.unsure if risks else ())}
@@ -167,5 +168,5 @@ def print_simulation(simulation: SimulatedRisks, risks: Risks | None) -> None:
     for key, (value, low, high) in simulation.losses.items():
         loss = losses.get(key)
         holds = "-" if loss is None else "yes" if low <= loss.value <= high else "no"
-        rows.append((key, f"{value:.4g}", f"{low:.4g} to {high:.4g}", holds))
+        rows.append((key, rate_text(value), interval_text(low, high), holds))
     print_table(rows, ("loss", "estimate", f"{CONFIDENCE:.0%} interval", "holds the exact risk"))

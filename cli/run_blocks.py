@@ -9,6 +9,9 @@ from ..model.capture import Capture
 from ..model.experiment import Experiment
 from ..model.fitting import NoiseCheck, check_noise
 from ..model.fitting.consistency import FALSE_ALARM
+from ..model.notation import (
+    rate_text,
+)
 from .fit_findings import finding_lines, untested_lines
 from .output import print_json, print_table
 
@@ -88,8 +91,8 @@ def _table_rows(experiment: Experiment, check: NoiseCheck) -> list[tuple[object,
             index,
             block.context,
             block.port,
-            f"{float(tally.disagreement):.4g}" if tally else "-",
-            "-" if (fitted := tally and tally.likeliest_rate()) is None else f"{fitted:.3g}",
+            rate_text(tally.disagreement) if tally else "-",
+            "-" if (fitted := tally and tally.likeliest_rate()) is None else rate_text(fitted, 3),
             f"{block.noise}{remarks[verdict]}",
         )
         for index, (block, tally, verdict) in blocks

@@ -14,10 +14,13 @@ from ...hdl.verilog import verilog_files
 from ...model.errors import ExperimentError, LimitError
 from ...model.experiment import Experiment
 from ...model.experiment.losses import tolerated_channels
+from ...model.notation import (
+    number_text,
+    rate_text,
+)
 from ...model.planning import Plan, risk_curve
 from ...model.progress import waiting
 from ...model.risks import Risks, error_budget, risk
-from ...model.risks.exact import decimal_text
 from ...model.risks.routes import QUANTILE
 from ...model.widths import Memory
 from ...sim.trace import trace
@@ -92,7 +95,7 @@ class Datasheet:
             for noise in [law for law in laws if law.varies][:_MAX_SPREADS]:
                 section.say(f"Where the noise is {noise}, each probe draws one of these:")
                 drawn = [
-                    (decimal_text(flips.misread(0), 4), decimal_text(share, 4))
+                    (rate_text(flips.misread(0)), rate_text(share))
                     for share, flips in noise.mixture
                 ]
                 section.tabulate(("flip rate", "share"), drawn, "the experiment file")
@@ -107,7 +110,7 @@ class Datasheet:
             rows = [(*row[:3], row[3].replace("--json", "risk --json"), *row[4:]) for row in rows]
             section.tabulate(risk_tables.LOSS_HEADERS, rows, "tallygate risk")
             if experiment.length is None:
-                mean = decimal_text(risks.observations, 4)
+                mean = number_text(risks.observations, 4)
                 self.figures.append((mean, "observations on average"))
                 if risks.length_quantile is not None:
                     share = f"{float(QUANTILE):.1%}"
@@ -121,7 +124,7 @@ class Datasheet:
                     caption = f"{key} risk"
                     if key == "any_channel" and risks.tolerate:
                         caption += f", tolerating {risks.tolerate:,}"
-                    self.figures.append((decimal_text(loss.mean, 3), caption))
+                    self.figures.append((rate_text(loss.mean, 3), caption))
             section.say("The risk averages over mechanisms; the worst is their largest.")
             section.enumerate([*assumption_notes(experiment), *_further_assumptions(experiment)])
 
@@ -129,7 +132,7 @@ class Datasheet:
         with self._section("Error budget") as section:
             budget = error_budget(self._experiment)
             section.say(
-                f"How far {budget.loss}, {decimal_text(budget.total, 4)}, falls if one block alone "
+                f"How far {budget.loss}, {rate_text(budget.total)}, falls if one block alone "
                 "is noiseless (what it causes), and if that block is lengthened (what it saves)."
             )
             rows = risk_tables.budget_rows(self._experiment, budget)

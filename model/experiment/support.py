@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 
 from .. import fields
 from ..errors import InputError
+from ..notation import (
+    at_most_text,
+)
 from .noise import Noise
 from .schedule import MAX_BLOCKS, MAX_REPEATS, Block
 
@@ -132,8 +135,9 @@ def _votes(block: Block) -> int:
 
 def floor_sentence(runs: int) -> str:
     """By the rule of three."""
+    share = at_most_text(min(3 / runs, 1), 2)
     return (
-        f"These data cannot exclude that {min(3 / runs, 1):.2g} of runs are of a kind that they "
+        f"These data cannot exclude that {share} of runs are of a kind that they "
         "never showed (95% bound); any lower error rests on the fitted model alone."
     )
 
@@ -142,6 +146,6 @@ def _bound(whose: str, law: LawSupport, votes: int, error: float) -> str:
     reach = ", so longer votes extrapolate" if votes > law.reads else ""
     return (
         f"{whose} was fitted to {law.cells:,} cells of {law.reads:,} reads{reach}. These data "
-        f"cannot exclude that a majority of {votes:,} errs {error:.2g} of the time (95% bound); "
-        "any lower error rests on the fitted model alone."
+        f"cannot exclude that a majority of {votes:,} errs {at_most_text(error, 2)} of the time "
+        "(95% bound); any lower error rests on the fitted model alone."
     )

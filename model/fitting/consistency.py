@@ -14,6 +14,9 @@ from ..experiment import Experiment
 from ..experiment.noise import Flips, Noise
 from ..experiment.schedule import Block
 from ..gf2 import Bits, Span
+from ..notation import (
+    rate_text,
+)
 from ..program.replay import counts_by_block
 from ..progress import progress
 from .count_test import evidence, log_ratios
@@ -154,8 +157,8 @@ def _count_finding(index: int, reads: BlockReads, tally: Tally, noise: Noise) ->
     assert rate is not None  # Runs that show no noise contradict none.
     if not counts_reject(tally, Flips.at(Fraction(rate))):
         cause = (
-            f"a disagreement rate of {float(tally.disagreement):.3g} is inconsistent with the "
-            f"declared noise, {noise}; it fits a noise of {rate:.3g}"
+            f"a disagreement rate of {rate_text(tally.disagreement, 3)} is inconsistent with "
+            f"the declared noise, {noise}; it fits a noise of {rate_text(rate, 3)}"
         )
         return Finding("rate", index, cause)
     cause = (

@@ -6,6 +6,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..experiment import Experiment
+from ..notation import (
+    rate_text,
+)
 from ..progress import progress
 from .chain import Runs, start_likelihoods
 from .findings import Finding
@@ -84,8 +87,8 @@ def _findings(
             if shown.against(share) >= evidence:
                 found = True
                 cause = (
-                    f"it truly reads 1 in about {shown.likeliest:.3g} of the runs, and the prior "
-                    f"gives that a chance of {share:.3g}"
+                    f"it truly reads 1 in about {rate_text(shown.likeliest, 3)} of the runs, and "
+                    f"the prior gives that a chance of {rate_text(share, 3)}"
                 )
                 yield Finding("prior", index, cause)
     if any(declared) and not found and channels == 1:

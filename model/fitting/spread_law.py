@@ -9,6 +9,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..experiment.noise import Noise, Spread
+from ..notation import (
+    rate_text,
+)
 from .law import FittedLaw, Interval, short_decimals
 from .mixtures import Mixtures
 from .tally import Tally, safe_log
@@ -85,7 +88,7 @@ class SpreadLaw(FittedLaw):
         measures: dict[str, Callable[[Floats], Floats]] = {
             "mean flip rate": lambda rate: rate,
             "two reads differ": lambda rate: 2 * rate * (1 - rate),
-            f"share of cells at {_UNSTABLE:.0%} or more": lambda rate: np.where(
+            f"share of cells at {rate_text(_UNSTABLE)} or more": lambda rate: np.where(
                 rate < _UNSTABLE, 0.0, 1
             ),
         }

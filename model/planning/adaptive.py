@@ -15,7 +15,10 @@ from ..errors import ExperimentError, InputError, LimitError
 from ..experiment import Experiment, Number
 from ..experiment.prices import Prices
 from ..experiment.schedule import MAX_REPEATS
-from ..risks.exact import decimal_text, log10
+from ..notation import (
+    rate_text,
+)
+from ..risks.exact import log10
 from ..risks.losses import Loss
 from ..risks.priced import named_loss
 from .goal import EXPECTED_LOSS, planned_loss
@@ -121,7 +124,7 @@ class DeadlinePlanner:
         short, deadline, stalls = 0, len(useful_blocks(self._experiment)), 0
         while (risk := self._risk(deadline)) > goal:
             stalls = stalls + 1 if short and risk > self._risk(short) * (1 - _STALLED) else 0
-            best = f"a deadline of {deadline:,} gives {decimal_text(risk, 3)}"
+            best = f"a deadline of {deadline:,} gives {rate_text(risk, 3)}"
             if stalls > 2 or 2 * deadline > MAX_REPEATS:
                 raise ExperimentError(f"`target` is out of reach: {best}, and more hardly helps")
             short, deadline = deadline, 2 * deadline

@@ -4,15 +4,15 @@ from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import dataclass
 
-from gmpy2 import mpq
-
 from ..errors import ExperimentError, LimitError
+from ..notation import (
+    FULL_DIGITS,
+    at_least_text,
+)
 from ..risks.channels import rounded_in_any_channel
-from ..risks.exact import Exact, decimal_text, to_fraction
+from ..risks.exact import Exact, to_fraction
 from .goal import Goal
 from .own_schedule import OwnSchedule
-
-_NEARLY_CERTAIN = mpq(999_999_999, 1_000_000_000)
 
 
 @dataclass
@@ -30,7 +30,7 @@ class OutOfReach(Exception):
     most: int | None = None
 
     def explained(self, goal: Goal, target: Exact, own: OwnSchedule) -> Exception:
-        floor = _text(min(goal.rounded_risk(self.floor), _NEARLY_CERTAIN))
+        floor = _text(goal.rounded_risk(self.floor))
         has_limits = bool(own.freedom.max_repeats or own.freedom.max_state_bits)
         is_too_long = self.most and (self.most == goal.most_observations or not has_limits)
         if is_too_long:
@@ -86,4 +86,4 @@ def _least_tolerated(goal: Goal, loss: Exact, target: Exact) -> int | None:
 
 
 def _text(chance: Exact) -> str:
-    return decimal_text(to_fraction(chance))
+    return at_least_text(to_fraction(chance), FULL_DIGITS)

@@ -8,8 +8,12 @@ from gmpy2 import mpfr, mpq
 
 from ..errors import LimitError
 from ..experiment import Experiment
+from ..notation import (
+    FULL_DIGITS,
+    rate_text,
+)
 from .block_errors import at_least
-from .exact import MAX_EXACT_BITS, Exact, decimal_text, to_fraction
+from .exact import MAX_EXACT_BITS, Exact, to_fraction
 from .losses import Loss
 
 # Past this, a sum over rates or over tolerated channels would take longer than all other figures.
@@ -42,9 +46,9 @@ def in_any_channel(each: Exact, channels: int, tolerate: int = 0) -> Exact:
     """The chance that more than `tolerate` channels fail, if each does with chance `each`."""
     bits = each.denominator.bit_length() * channels
     if bits > MAX_EXACT_BITS:
-        rounded = decimal_text(to_fraction(rounded_in_any_channel(each, channels, tolerate)))
+        rounded = to_fraction(rounded_in_any_channel(each, channels, tolerate))
         raise LimitError(
-            f"it is {rounded}, but as a fraction it takes {bits:,} bits, "
+            f"it is {rate_text(rounded, FULL_DIGITS)}, but as a fraction it takes {bits:,} bits, "
             f"and the limit is {MAX_EXACT_BITS:,}"
         )
     return at_least(tolerate + 1, channels, to_fraction(each))

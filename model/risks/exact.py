@@ -74,12 +74,6 @@ def log10(value: Fraction) -> float | None:
     return float(gmpy2.log10(_rounded(value))) if value else None
 
 
-def decimal_text(value: Fraction, digits: int = 9) -> str:
-    """So many significant digits at any magnitude: 0.104, or 1e-2000."""
-    with gmpy2.context(precision=128):
-        return format(_rounded(value), f".{digits}g").removesuffix(".0")
-
-
 def exact_text(value: Fraction) -> str:
     """As `str`, but fast and with no limit on the digits."""
     numerator = mpz(value.numerator).digits()

@@ -13,6 +13,9 @@ from ..experiment import Experiment, Number
 from ..experiment.noise import Noise
 from ..experiment.readings import Reading
 from ..gf2 import set_bits
+from ..notation import (
+    at_least_text,
+)
 from ..progress import progress
 from .choice import Objective
 from .probes import PricedProbe, all_probes, block_readings, noise_of
@@ -115,8 +118,8 @@ def fewest_repeats(noise: Number | Noise, error: Number) -> SeparatingVote:
         raise ExperimentError("a vote needs one-bit observations, and the noise has levels")
     if budget <= rates.error_floor:
         raise LimitError(
-            f"no number of repeats errs {float(rates.error_floor):.3g} or less, since under this "
-            "noise some probes are coin tosses; allow a larger error"
+            f"no number of repeats errs {at_least_text(rates.error_floor, 3)} or less, since under "
+            "this noise some probes are coin tosses; allow a larger error"
         )
     bits = rates.scale.bit_length() * len(rates.mixture)
     limit = min(MAX_WITNESS_REPEATS, _MAX_ERROR_BITS // bits)

@@ -43,7 +43,7 @@ def test_the_experiment_file_is_never_overwritten(run, tmp_path):
 def test_the_sram_key(run):
     status, text = run(SAMPLES / "examples/sram_puf.toml", "--target", "1e-6")
     assert status == 0
-    assert all(words in text for words in ("47 a channel", "9.84451761e-07", "Proved optimal"))
+    assert all(words in text for words in ("47 a channel", "9.84451761e-7", "Proved optimal"))
 
 
 def test_an_unproved_plan_is_not_called_optimal(run):

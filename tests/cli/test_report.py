@@ -72,7 +72,7 @@ def test_the_papers_datasheet_is_whole_and_needs_no_other_file(report):
         ("hamming", "--channels 5 --probe-latency 2", "any_channel"),
         ("unobserved", "--channels 100000", "The start of a run"),
         ("xor_puf", "", "observations 19,232"),
-        ("sram_puf", "--tolerate 16", "any_channel risk, tolerating 16 4.41e-07"),
+        ("sram_puf", "--tolerate 16", "any_channel risk, tolerating 16 4.41e-7"),
     ],
 )
 def test_every_kind_of_experiment_has_one(name, flags, fact, report):

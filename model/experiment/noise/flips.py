@@ -8,6 +8,10 @@ from typing import Any
 
 from ... import fields
 from ...errors import InputError
+from ...notation import (
+    FULL_DIGITS,
+    rate_text,
+)
 from .law import Noise, majority
 
 
@@ -41,9 +45,8 @@ class Flips(Noise):
             )
 
     def __str__(self) -> str:
-        if self.symmetric:
-            return str(self.zero_to_one)
-        return f"zero_to_one = {self.zero_to_one}, one_to_zero = {self.one_to_zero}"
+        rise, fall = (rate_text(one, FULL_DIGITS) for one in (self.zero_to_one, self.one_to_zero))
+        return rise if self.symmetric else f"zero_to_one = {rise}, one_to_zero = {fall}"
 
     @property
     def symmetric(self) -> bool:

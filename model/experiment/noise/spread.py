@@ -10,6 +10,9 @@ from typing import Any
 
 from ... import fields
 from ...errors import InputError
+from ...notation import (
+    rate_text,
+)
 from .flips import Flips
 from .law import Noise, majority, normalised
 
@@ -59,7 +62,7 @@ class Spread(Noise):
 
     def __str__(self) -> str:
         mean = sum(share * rate for share, rate in zip(self.shares, self.rates, strict=True))
-        return f"a spread of {len(self.rates)} rates with mean {float(mean):.3g}"
+        return f"a spread of {len(self.rates)} rates with mean {rate_text(mean, 3)}"
 
     def __hash__(self) -> int:
         return self._hash

@@ -7,7 +7,10 @@ from fractions import Fraction
 from ...deadline import Deadline, OutOfTime
 from ...errors import ExperimentError, InputError, LimitError
 from ...experiment import Experiment
-from ...risks.exact import decimal_text, to_fraction
+from ...notation import (
+    rate_text,
+)
+from ...risks.exact import to_fraction
 from ...risks.true_noise import Bursts, NoiseValue, true_world
 from ..aims import Aim, WithinBudget
 from ..freedom import Freedom
@@ -135,7 +138,7 @@ class BurstPlanner:
                 f"`max_state_bits`: even one observation a probe takes {once.data_bits} state "
                 "bits; allow more, or ask for fewer outputs"
             )
-        risk = decimal_text(to_fraction(self.goal.rounded_risk(nearest.outcome.loss)))
+        risk = rate_text(to_fraction(self.goal.rounded_risk(nearest.outcome.loss)))
         remedy = "`time_limit`" if scores.too_slow else "any limit on repeats or state bits"
         return LimitError(
             f"`target`: no plan was found that reaches it under the bursts. The nearest has "

@@ -10,8 +10,11 @@ from gmpy2 import mpq
 
 from ...deadline import Deadline, OutOfTime
 from ...errors import ExperimentError, LimitError
+from ...notation import (
+    rate_text,
+)
 from ...parts.evidence import log_of
-from ...risks.exact import Exact, decimal_text, to_fraction
+from ...risks.exact import Exact, to_fraction
 from ..pools import Repeats, evenly
 from .floors import loss_floor
 from .prices import (
@@ -128,7 +131,7 @@ class FixedRates:
         is_endless = loss_floor(asked) > self._allowed_loss(at_ratio(task, self._last_ratio))
         if is_endless or total >= most:
             miss, false_alarm = (
-                decimal_text(to_fraction(one), 4) for one in rates_at(task, self._last_ratio)
+                rate_text(to_fraction(one)) for one in rates_at(task, self._last_ratio)
             )
             within = "with any number of observations" if is_endless else "within `max_repeats`"
             raise ExperimentError(

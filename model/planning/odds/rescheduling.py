@@ -6,7 +6,9 @@ from typing import Any
 
 from ...errors import ExperimentError
 from ...experiment import Experiment
-from ...risks.exact import decimal_text
+from ...notation import (
+    number_text,
+)
 from ..freedom import Freedom
 from ..menus import Setting
 
@@ -38,7 +40,7 @@ def with_repeats(experiment: Experiment, repeats: Sequence[int], **prices: Any) 
 
 
 def tolerance_restriction(experiment: Experiment) -> str:
-    share = decimal_text(100 * experiment.tolerance)
+    share = number_text(100 * experiment.tolerance)
     return (
         "Each schedule has the controller that is built for it. Under levels or decay its expected "
         f"loss is only within the tolerance, {share}%, of the least."

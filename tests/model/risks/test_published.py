@@ -7,8 +7,9 @@ from brute_force import majority_error
 from experiments import example
 
 from tallygate.model import ReferenceController, paper_experiment
+from tallygate.model.notation import rate_text
 from tallygate.model.risks import risk
-from tallygate.model.risks.exact import decimal_text, exact_text
+from tallygate.model.risks.exact import exact_text
 
 
 @pytest.fixture(params=["closed form", "push"])
@@ -73,7 +74,7 @@ def test_early_stopping(route):
 
 def test_the_qubit(route):
     (loss,) = route(example("qubit")).diagnosis
-    assert decimal_text(loss.exact, 4) == "1.079e-05"
+    assert rate_text(loss.exact, 4) == "1.079e-5"
     rise = Fraction("0.00146")
     assert loss.worst == 1 - (1 - rise) ** 5 - 5 * rise * (1 - rise) ** 4
 
@@ -93,17 +94,12 @@ def test_a_second_audit_pools_its_counts(route):
 def test_128_equal_cells_from_47_sweeps(route):
     loss = route(example("sram_puf").replace(noise="15%")).any_channel
     assert loss.exact == loss.worst == 1 - (1 - majority_error(47, Fraction("0.15"))) ** 128
-    assert decimal_text(loss.exact, 3) == "9.84e-07"
+    assert rate_text(loss.exact, 3) == "9.84e-7"
 
 
 def test_an_xor_of_32_equal_chains():
     bias = 1 - 2 * majority_error(601, Fraction(2, 5))
     assert risk(example("xor_puf").replace(noise="40%")).diagnosis[0].exact == (1 - bias**32) / 2
-
-
-@pytest.mark.parametrize("text", ["1e-2000", "2.5e-40000", "0.104", "0", "1", "400"])
-def test_a_risk_of_any_size_prints_as_itself(text):
-    assert decimal_text(Fraction(text)) == text
 
 
 def test_exact_text_has_no_limit_on_digits():
