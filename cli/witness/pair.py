@@ -6,6 +6,10 @@ from fractions import Fraction
 
 from ...model.errors import ExperimentError, InputError
 from ...model.experiment import Experiment
+from ...model.notation import (
+    FULL_DIGITS,
+    rate_text,
+)
 from ...model.witness.identifiability import check_schedule
 from ...model.witness.probes import describe_mechanism
 from ...model.witness.separation import Mechanism, Separation, separate
@@ -104,7 +108,5 @@ def _print_text(experiment: Experiment, found: Separation) -> None:
 
 
 def _chance(exact: Fraction) -> str:
-    from ...model.risks.exact import decimal_text
-
-    rounded = decimal_text(exact)
+    rounded = rate_text(exact, FULL_DIGITS)
     return f"{exact} = {rounded}" if exact.denominator < 10**20 else rounded
