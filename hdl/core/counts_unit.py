@@ -11,7 +11,7 @@ from ...model.program.kept_counts import CountedGroup, KeptCounts
 from ...model.program.program import Program, Stage
 from .clock import Clock
 from .counters import incremented
-from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
+from .gates import HIGH, LOW, all_of, any_of, choose, invert, parity, wire
 from .units import DecodedCount, Effect, Held, Unit
 from .verdict_logic import VerdictLogic
 
@@ -114,8 +114,14 @@ class CountsUnit(Unit):
             name, place = f"count{number}", slice(offset, offset + bits)
             early, last = (self._in_blocks(f"{name}_blocks", own) for own in blocks)
             rises = wire(m, f"{name}_rises", all_of(hit, choose(clock.last, last, early)))
-            higher = incremented(m, f"{name}_plus_one", _flipped(slots[place], start))
-            following[place] = choose_bits(rises, _flipped(higher, start), following[place])
+            higher = incremented(m, f"{name}_plus_one", _flipped(slots[place], start), rises)
+            # Groups that take turns in a slot may divide it differently. Only one of them counts.
+            following[place] = [
+                new if old is held else parity(old, new, held)
+                for held, old, new in zip(
+                    slots[place], following[place], _flipped(higher, start), strict=True
+                )
+            ]
         return following
 
     def decode(self, held: Held) -> DecodedCount:

@@ -10,7 +10,7 @@ from ...model.program.accumulator import Accumulator
 from ...model.program.program import Program, Stage
 from ...model.program.rule import Rule
 from .clock import Clock
-from .gates import HIGH, LOW, all_of, any_of, choose, choose_bits, invert, parity, wire
+from .gates import HIGH, LOW, all_of, any_of, blend, choose, choose_bits, invert, parity, wire
 from .hardware_ops import padded
 from .marks import Topic, describe, field
 from .sum_adder import SumAdder
@@ -113,7 +113,8 @@ class SumUnit(Unit):
         ]
         moves = wire(m, "sum_moves", clock.flag("weighs", is_own))
         folds = {place: parity(*bits) for place, bits in flips.items()}
-        return Effect([], folds, early, own=choose_bits(moves, following, held.own))
+        own = [blend(moves, new, old) for new, old in zip(following, held.own, strict=True)]
+        return Effect([], folds, early, own=own)
 
     def decode(self, held: Held) -> DecodedCount:
         m, seen = self._m, padded(wire(self._m, "seen", self._clock.decode().seen), 1)

@@ -57,6 +57,10 @@ CORES = {
         word_experiment(["x", "y", *TRIANGLE], [3], diagnoses=["a ^ x", "b ^ x ^ y"]),
         ["CorrectionTable"],
     ),
+    "unlike words in one slot": (
+        word_experiment([*TRIANGLE, "x", "y", "x ^ y"], [3, 3, 3, 5, 4, 5], **JOINT),
+        ["CorrectionTable"] * 2,
+    ),
     "channels": (word_experiment(TRIANGLE, [3], channels=3, **JOINT), ["CorrectionTable"]),
 }
 
