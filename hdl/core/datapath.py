@@ -77,7 +77,7 @@ def _units(m: Module, program: Program, clock: Clock, room: int | None) -> list[
 
 
 class Datapath:
-    """The whole register has one enable. A block's end clears the count and shifts the kept bits.
+    """Joins the units that a program uses. A block's end clears the count and shifts the kept bits.
 
     With `overlap` the register has the reference's width: late kept bits take the place of count
     bits that only early blocks need. Without it each has bits of its own, and less logic. Given a
@@ -132,9 +132,8 @@ class Datapath:
     def _held(self, opening: Value = LOW) -> Held:
         count, layout = self._count, self._layout
         if self.register.reset_less:
-            count = list(
-                wire(self._m, "count_so_far", Cat(all_of(bit, invert(opening)) for bit in count))
-            )
+            found = Cat(all_of(bit, invert(opening)) for bit in count)
+            count = list(wire(self._m, "count_so_far", found))
         slots = list(self.register[layout.room : layout.width])
         return Held(self.register[: layout.kept_bits], count, slots, own=[])
 

@@ -73,8 +73,11 @@ def parity(*bits: Value) -> Value:
 
 
 def choose(select: Value, if_high: Value, if_low: Value) -> Value:
-    """A multiplexer. Against a constant it is a plain gate, or synthesis would route the select
-    to a flip-flop's slow reset pin."""
+    """A multiplexer.
+
+    Against a constant it is a plain gate. Synthesis would otherwise route the select to a
+    flip-flop's slow reset pin.
+    """
     if isinstance(select, Const):
         return if_high if select.value else if_low
     if if_high is if_low or (isinstance(if_high, Const) and is_constant(if_low, if_high.value)):
@@ -88,8 +91,11 @@ def choose(select: Value, if_high: Value, if_low: Value) -> Value:
 
 
 def blend(select: Value, if_high: Value, if_low: Value) -> Value:
-    """A multiplexer of one bit, as gates. Synthesis would turn a real one that feeds a flip-flop
-    back into an enable of its own, which costs a LUT and is slow."""
+    """A multiplexer of one bit, written as gates.
+
+    Where a real one lets a flip-flop keep its value, synthesis gives that flip-flop an enable of
+    its own, which costs a LUT and is slow.
+    """
     if any(isinstance(bit, Const) for bit in (select, if_high, if_low)):
         return choose(select, if_high, if_low)
     return select & if_high | ~select & if_low

@@ -99,6 +99,5 @@ class KeptBits:
         is_full = wire(m, "is_full", unfilled.any())
         carried_once = all_of(may_be_full, unfilled == 1, count + limit <= clock.decode().seen)
         kept = oldest_first[::-1] >> (width - rank).as_unsigned()
-        return DecodedCount(
-            any_of(invert(is_full), carried_once), choose(is_full, limit, count)
-        ), kept
+        valid = any_of(invert(is_full), carried_once)
+        return DecodedCount(valid, choose(is_full, limit, count)), kept

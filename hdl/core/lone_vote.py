@@ -9,6 +9,7 @@ from ...model.program.rules import CappedCount
 from .clock import Clock, DecodedClock
 from .datapath import Datapath, DecodedData, Update
 from .gates import LOW, all_of, any_of, choose, equals, invert, parity, wire
+from .hardware_ops import HardwareOps
 from .keeping import Keeping
 from .marks import Topic, bit_range, describe
 from .rings import cheapest_counter
@@ -79,7 +80,8 @@ class LoneVote(Datapath):
 
     def update(self, observation: Value, opening: Value) -> Update:
         m, rule = self._m, self._rule
-        hit = equals([observation[0]], rule.counted)
+        level = rule.level(HardwareOps(m), observation, len(observation))
+        hit = equals([level[0]], rule.counted)
         ignored = self._clock.last if rule.votes < rule.span else LOW
         moves = wire(m, "count_moves", all_of(hit, invert(ignored), invert(self._is_full)))
         stepped = self._counter.step(m, "count_plus_one", [*self.register], moves)

@@ -116,7 +116,7 @@ def _choose_bitwise(select: int, if_high: int, if_low: int) -> int:
 def _gates(
     m: Module, name: str, address: Sequence[Value], table: Mapping[int, int], width: int
 ) -> list[Value]:
-    """The bits that vary."""
+    """Gates for those bits of the table's words that vary."""
     places = _varying(table)
     if len(places) == 1 or len(table) <= _SMALL_TABLE:
         built: dict[tuple[int, ...], Value] = {}
