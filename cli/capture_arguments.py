@@ -87,6 +87,13 @@ def load_cells(arguments: argparse.Namespace, levels: int = 2) -> Capture:
     return _load(arguments, partial(Capture.load_cells, levels=levels))
 
 
+def load_power_ups(arguments: argparse.Namespace) -> Capture:
+    """As `load_cells`, for a verb that takes only bits."""
+    if arguments.raw:
+        raise InputError("--raw: a memory's cells read 0 or 1, so there is nothing to cut; drop it")
+    return load_cells(arguments)
+
+
 def load_samples(arguments: argparse.Namespace, length: int | None, channels: int) -> Samples:
     """As `load_capture`, for raw numbers."""
     return _load(arguments, partial(Samples.load, length=length, channels=channels))

@@ -26,7 +26,8 @@ def add_core_arguments(parser: argparse.ArgumentParser) -> None:
         "--bus",
         choices=BUSES,
         default="plain",
-        help="axis is AXI4-Stream; apb and axil (AXI4-Lite) are registers",
+        help="axis is AXI4-Stream; apb and axil (AXI4-Lite) are registers; masked reads a key's "
+        "cells from a memory",
     )
     group.add_argument("--lanes", type=int, default=1, metavar="W", help="take W channels a clock")
     group.add_argument(

@@ -48,7 +48,7 @@ def fit_files(
     if result.experiment is None:
         return files
     if arguments.write:
-        table = _with_decimals(result.experiment.to_table())
+        table = with_decimals(result.experiment.to_table())
         files[arguments.write] = _HEADER + file.to_text(table)
     if arguments.plot:
         files[arguments.plot] = render(votes_plot(result), arguments.plot.suffix[1:].lower())
@@ -68,8 +68,8 @@ def spell_noise(noise: Noise) -> str:
     return "\n".join(f"{key} = {rates}" for key, rates in entries.items())
 
 
-def _with_decimals(table: dict[str, Any]) -> dict[str, Any]:
-    for holder in (table, *table["schedule"], *table["fitted"]["laws"]):
+def with_decimals(table: dict[str, Any]) -> dict[str, Any]:
+    for holder in (table, *table["schedule"], *table.get("fitted", {}).get("laws", ())):
         if "noise" in holder:
             holder["noise"] = _decimals(holder["noise"])
     return table | {

@@ -17,6 +17,8 @@ STEPS = {
         "memory": "give the least numbers of states",
         "witness": "find the cheapest probes that tell candidates apart",
         "run": "replay a capture, and print the decisions",
+        "enrol": "bind a key to a memory's power-ups, and write its helper data",
+        "rebuild": "check that later power-ups give the enrolled key",
     },
     "Generate": {
         "verilog": "write a core as Verilog",

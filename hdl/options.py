@@ -10,7 +10,7 @@ from .emit.timescale import checked_timescale
 
 CORES = ("logic", "rom")
 OPTIMIZE = ("registers", "speed")
-BUSES = ("plain", "axis", "apb", "axil")
+BUSES = ("plain", "axis", "apb", "axil", "masked")
 MAX_LATENCY = 1 << 16
 MAX_LANES = 1 << 10
 
@@ -46,6 +46,11 @@ class CoreOptions:
             raise InputError(
                 '`probe_latency`: with `bus="axis"` the requests already run ahead of the '
                 "observations, by any number of clocks; leave it out"
+            )
+        if self.probe_latency and self.bus == "masked":
+            raise InputError(
+                '`probe_latency`: with `bus="masked"` a slow memory holds word_valid low; leave it '
+                "out"
             )
         if self.probe_latency and self.bus != "plain":
             raise InputError(

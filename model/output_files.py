@@ -1,7 +1,7 @@
 """Writing outputs whole or not at all."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,9 +10,15 @@ from .files import StrPath
 
 
 def write_files(
-    files: Mapping[Path, str | bytes] | Mapping[StrPath, str | bytes], *, overwrite: bool = True
+    files: Mapping[Path, str | bytes] | Mapping[StrPath, str | bytes],
+    *,
+    overwrite: bool = True,
+    private: Collection[Path] = (),
 ) -> None:
-    """Write the files beside their places, then rename: a failure leaves earlier ones whole."""
+    """Write the files beside their places, then rename: a failure leaves earlier ones whole.
+
+    Only their owner can read those that are `private`.
+    """
     contents = {Path(path): content for path, content in files.items()}
     drafts: dict[Path, tuple[Path, Path]] = {}
     with ExitStack() as cleanup:
@@ -24,6 +30,8 @@ def write_files(
                 draft = target.with_name(f".tallygate.{os.getpid()}.{len(drafts)}.part")
                 drafts[path] = (draft, target)
                 cleanup.callback(draft.unlink, missing_ok=True)
+                if path in private:
+                    draft.touch(0o600, exist_ok=False)
                 draft.write_bytes(content.encode() if isinstance(content, str) else content)
             for path in drafts:
                 draft, target = drafts[path]

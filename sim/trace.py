@@ -67,7 +67,7 @@ def _bench(bus: Bus, ports: list[Port], length: int, is_whole: bool) -> str:
     inputs = dict.fromkeys(bus.eager_inputs, f"now != {_STALL_AT} && shown != 1") | {
         "rst": "now == 0",
         "rst_n": "now != 0",
-        valid: f"now != 0 && now != {_STALL_AT} && given < {length} && core.{ready}",
+        valid: f"now > {bus.idle_clocks} && now != {_STALL_AT} && given < {length} && core.{ready}",
         data: "observations[given]",
         "query": query + "".join(queries[-1:]),
         "result_channel": f"shown % {bus.lanes.words}",

@@ -7,6 +7,7 @@ from ...model.program.program import Program
 from ..options import CoreOptions
 from .axis import AxisBus
 from .bus import Bus
+from .masked import MaskedBus
 from .pipelined import PipelinedBus
 from .plain import PlainBus
 from .registers.apb import ApbRegisters
@@ -17,6 +18,7 @@ _BUSES: dict[str, type[Bus]] = {
     "axis": AxisBus,
     "apb": ApbRegisters,
     "axil": AxilRegisters,
+    "masked": MaskedBus,
 }
 
 
