@@ -1,5 +1,7 @@
 """The errors that tallygate raises on purpose. The command turns each into exit status 2."""
 
+import shlex
+import sys
 from importlib import import_module
 from types import ModuleType
 
@@ -30,6 +32,21 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ToolError(
-            f"{error.name} is not installed; it comes with tallygate's '{extra}' extra "
-            f"(in a checkout: pip install '.[{extra}]')"
+            f"{error.name} is not installed; it comes with tallygate's '{extra}' extra. "
+            f"To add that, run: {_install_command(extra)}"
         ) from None
+
+
+def _install_command(extra: str) -> str:
+    """It names the extra's own packages, and not tallygate, which no index has.
+
+    So it works wherever tallygate came from, also once that wheel or checkout is gone.
+    """
+    from importlib.metadata import distribution  # Late, since it is slow to import.
+
+    ours = distribution("tallygate")
+    marked = (line.partition(";") for line in ours.requires or ())
+    packages = [name.strip() for name, _, marker in marked if f'extra == "{extra}"' in marker]
+    if (ours.read_text("INSTALLER") or "").strip() == "uv":  # Its environments have no pip.
+        return shlex.join(["uv", "pip", "install", "--python", sys.executable, *packages])
+    return shlex.join([sys.executable, "-m", "pip", "install", *packages])

@@ -1,16 +1,34 @@
 import os
+import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ["model", "rom", "hdl", "sim", "cli"]
 
+HINTS = """
+import sys
+from tallygate.model.errors import ToolError, import_extra
+for extra in sys.argv[1:]:
+    try:
+        import_extra("not_there", extra)
+    except ToolError as error:
+        print(str(error).partition("run: ")[2])
+"""
 
-def test_the_wheel_is_whole_and_runs_outside_the_checkout(tmp_path):
-    source, site = tmp_path / "source", tmp_path / "site packages"
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A folder that the wheel is unpacked in."""
+    folder = tmp_path_factory.mktemp("wheel")
+    source, site = folder / "source", folder / "site packages"
     for package in PACKAGES:
         shutil.copytree(
             ROOT / package, source / package, ignore=shutil.ignore_patterns("__pycache__")
@@ -21,15 +39,33 @@ def test_the_wheel_is_whole_and_runs_outside_the_checkout(tmp_path):
     build = "from setuptools.build_meta import build_wheel; build_wheel('..')"
     subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
 
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == shipped
         wheel.extractall(site)
-    program = "from tallygate.cli import main; print(main.__file__); main.main(['verilog'])"
-    printed = subprocess.check_output(
-        [sys.executable, "-c", program],
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(site)},
-        text=True,
+    return site
+
+
+def run_python(site, folder, program, *words):
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    command = [sys.executable, "-c", program, *words]
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True)
+
+
+def test_the_wheel_is_whole_and_runs_outside_the_checkout(site, tmp_path):
+    program = (
+        "from tallygate.cli import main; print(main.__file__); "
+        "main.main(['init', 'sensor.toml']); main.main(['verilog', 'sensor.toml'])"
     )
-    assert printed.startswith(str(site))
-    assert "module audit(" in (tmp_path / "build" / "audit.v").read_text()
+    assert run_python(site, tmp_path, program).startswith(str(site))
+    assert "module sensor(" in (tmp_path / "build" / "sensor.v").read_text()
+
+
+def test_the_hint_for_a_missing_extra_names_its_packages_and_this_python(site, tmp_path):
+    """tallygate is on no index, so a command that named it could fetch a stranger's package."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = ("sim", "synth", "solve", "plot", "moments")
+    hints = run_python(site, tmp_path, HINTS, *extras).splitlines()
+    for extra, words in zip(extras, map(shlex.split, hints), strict=True):
+        assert words[:4] == [sys.executable, "-m", "pip", "install"]
+        listed = project["optional-dependencies"][extra]
+        assert set(map(Requirement, words[4:])) == set(map(Requirement, listed))
