@@ -9,7 +9,7 @@ from ..model.capture import Capture, MisfitError, Samples
 from ..model.errors import InputError
 from ..model.experiment import Experiment
 from ..model.experiment.names import module_name
-from ..model.fitting import fit
+from ..model.fitting import Fit, fit
 from ..model.fitting.inputs import one_bit, takes_any_shape
 from ..model.notation import (
     rate_text,
@@ -33,8 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("experiment", nargs="?", type=Path, metavar="EXPERIMENT", help="default: one bit, reread")
     add("--channels", type=int, metavar="N", help="copies of the system")
-    add_capture_arguments(parser, with_levels=True)
-    add("--truth", type=Path, metavar="FILE", help="the unknowns' true values, a row for each run")
+    add_fit_arguments(parser, required=True)
     add("--write", type=Path, metavar="FILE", help="write the experiment with what was fitted")
     add("--plot", type=Path, metavar="FILE", help="draw the votes' tables: .svg, .png or .pdf")
     add("--rates", type=Path, metavar="FILE", help="write each channel's flip rate, as CSV")
@@ -43,15 +42,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_arguments(parser)
 
 
+def add_fit_arguments(parser: argparse.ArgumentParser, *, required: bool) -> None:
+    add_capture_arguments(parser, required=required, with_levels=True)
+    parser.add_argument(
+        "--truth", type=Path, metavar="FILE", help="the unknowns' true values, a row for each run"
+    )
+
+
 def run(arguments: argparse.Namespace) -> int:
     check_outputs(arguments)
     stable_rate = float(fields.probability(arguments.stable, "--stable"))
     experiment, loaded = _load(arguments)
-    # Any cut of raw numbers has their rows, which are all that the truth and the findings need.
-    capture = loaded.cut([0]) if isinstance(loaded, Samples) else loaded
-    truth = arguments.truth and capture.load_truth(arguments.truth, len(experiment.unknowns))
-    with waiting("fitting"):
-        result = fit(loaded, experiment, truth=truth, levels=arguments.levels)
+    result, capture = fit_capture(arguments, experiment, loaded)
     stable = result.stable(stable_rate)
     files = fit_files(arguments, result, stable)
     write_files(files)
@@ -79,6 +81,17 @@ def run(arguments: argparse.Namespace) -> int:
     return 1
 
 
+def fit_capture(
+    arguments: argparse.Namespace, experiment: Experiment, loaded: Capture | Samples
+) -> tuple[Fit, Capture]:
+    """The fit, and the capture whose rows its findings name."""
+    # Any cut of raw numbers has their rows, which are all that the truth and the findings need.
+    capture = loaded.cut([0]) if isinstance(loaded, Samples) else loaded
+    truth = arguments.truth and capture.load_truth(arguments.truth, len(experiment.unknowns))
+    with waiting("fitting"):
+        return fit(loaded, experiment, truth=truth, levels=arguments.levels), capture
+
+
 def _load(arguments: argparse.Namespace) -> tuple[Experiment, Capture | Samples]:
     if arguments.experiment is None:
         if arguments.raw and arguments.levels is None:
@@ -91,17 +104,21 @@ def _load(arguments: argparse.Namespace) -> tuple[Experiment, Capture | Samples]
     experiment = Experiment.load(arguments.experiment)
     if arguments.channels is not None:
         experiment = experiment.replace(channels=arguments.channels)
+    return experiment, load_for_fit(arguments, experiment)
+
+
+def load_for_fit(arguments: argparse.Namespace, experiment: Experiment) -> Capture | Samples:
     shape, levels = (experiment.length, experiment.channels), arguments.levels or experiment.levels
     try:
         if arguments.raw:
-            return experiment, load_samples(arguments, *shape)
-        return experiment, load_capture(arguments, *shape, levels)
+            return load_samples(arguments, *shape)
+        return load_capture(arguments, *shape, levels)
     except MisfitError:
         # Another shape than the experiment's has one reading, unless a run may hold many channels.
         is_clear = arguments.rows == "sweeps" or (arguments.rows and experiment.channels == 1)
         if not (is_clear and takes_any_shape(experiment)):
             raise
-    return experiment, _load_cells(arguments, levels)
+    return _load_cells(arguments, levels)
 
 
 def _load_cells(arguments: argparse.Namespace, usual_levels: int) -> Capture | Samples:

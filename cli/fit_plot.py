@@ -1,8 +1,11 @@
 """The plot of `tallygate fit`."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..model.fitting import BlockFit, Fit
+from ..model.experiment.noise import Noise
+from ..model.fitting import Fit
+from ..model.fitting.votes import VoteCheck, VoteError
 from .figures import mark_rates, new_axes
 
 if TYPE_CHECKING:
@@ -13,18 +16,23 @@ def votes_plot(result: Fit) -> "Axes":
     """Both tables of the law with the highest bound, which is the one that limits the core."""
     bounded = [law for law in result.laws if law.errors]
     if not bounded:
-        return _levels_plot(min(result.laws, key=lambda one: one.cells))
+        law = min(result.laws, key=lambda one: one.cells)
+        return levels_plot(law.noise, f"{law.model}, {law.cells:,} cells")
     law = max(bounded, key=lambda one: one.errors[-1].at_most)
+    block = f"block {law.blocks[0]}: " if result.laws[1:] else ""
+    return errors_plot(law.errors, law.held_out, f"{block}{law.model} noise, {law.cells:,} cells")
+
+
+def errors_plot(errors: Sequence[VoteError], held_out: Sequence[VoteCheck], title: str) -> "Axes":
     axes = new_axes("votes", "chance")
-    votes, fitted, at_most = zip(*law.errors, strict=True)
+    votes, fitted, at_most = zip(*errors, strict=True)
     axes.plot(votes, fitted, color="C0", label="a majority errs: fitted")
     axes.fill_between(votes, fitted, at_most, color="C0", alpha=0.2, label="not excluded")
-    if law.held_out:
-        votes, predicted, observed, error = zip(*law.held_out, strict=True)
+    if held_out:
+        votes, predicted, observed, error = zip(*held_out, strict=True)
         axes.plot(votes, predicted, color="C1", label="two majorities differ: predicted")
         axes.errorbar(votes, observed, error, fmt="o", color="C1", markersize=4, label="held out")
-    title = f"block {law.blocks[0]}: " if result.laws[1:] else ""
-    axes.set(xscale="log", yscale="log", title=f"{title}{law.model} noise, {law.cells:,} cells")
+    axes.set(xscale="log", yscale="log", title=title)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter("")
     axes.set_ylim(bottom=max(fitted[-1] / 2, at_most[-1] / 1e4), top=4 * at_most[0])
@@ -33,13 +41,14 @@ def votes_plot(result: Fit) -> "Axes":
     return axes
 
 
-def _levels_plot(law: BlockFit) -> "Axes":
+def levels_plot(noise: Noise, title: str) -> "Axes":
     """Under levels or decay no majority is taken, so this shows the noise itself."""
     axes = new_axes("level", "chance")
-    for value, weights in enumerate(law.noise.likelihoods[0][1]):
-        chances = [weight / law.noise.scale for weight in weights]
+    for value, weights in enumerate(noise.likelihoods[0][1]):
+        chances = [weight / noise.scale for weight in weights]
         axes.plot(chances, "o-", markersize=4, label=f"a true {value}")
-    axes.set(yscale="log", title=f"{law.model}, {law.cells:,} cells")
+    axes.set(yscale="log", title=title)
+    axes.locator_params(axis="x", integer=True)
     mark_rates(axes.yaxis)
     axes.legend(fontsize="small")
     return axes

@@ -1,13 +1,15 @@
 """The tables and JSON of `tallygate fit`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from textwrap import shorten
+from textwrap import fill, shorten
 
 from ..model.capture import Capture
 from ..model.experiment import Experiment
 from ..model.experiment.support import floor_sentence
 from ..model.fitting import BlockFit, Fit
 from ..model.fitting.tolerance import SLIGHT
+from ..model.fitting.votes import VoteError
 from ..model.notation import (
     at_most_text,
     interval_text,
@@ -16,6 +18,16 @@ from ..model.notation import (
 from .fit_files import spell_noise
 from .fit_findings import finding_lines, untested_lines
 from .output import print_table
+
+FIGURE_HEADERS = ("figure", "fitted", "95% interval")
+HELD_OUT_TITLE = "How often two majorities differ, fitted to half of the reads:"
+HELD_OUT_HEADERS = ("votes", "predicted", "held out", "standard error")
+ERROR_TITLE = "How often a majority errs:"
+ERROR_HEADERS = ("votes", "fitted", "the data cannot exclude")
+ERROR_NOTE = (
+    "The last column is a 95% bound. It allows for marginal cells too rare to have been seen, and "
+    "for rates that these reads cannot tell from 0.5. Any lower error rests on the model alone."
+)
 
 _FEW_RUNS = 10
 _MAX_PRIORS = 8
@@ -53,7 +65,7 @@ def _law_json(law: BlockFit) -> dict[str, object]:
 
 def print_fit(result: Fit, experiment: Experiment, capture: Capture) -> None:
     for law in result.laws:
-        whose = f"{_blocks(law)}: " if experiment.schedule[1:] else ""
+        whose = f"{blocks_text(law.blocks)}: " if experiment.schedule[1:] else ""
         print(f"{whose}{law.cells:,} cells of {law.reads:,} reads.")
         verdict = "Model" if result.consistent else "Nearest model, which does not fit"
         print(f"{verdict}: {law.model}\n{spell_noise(law.noise)}")
@@ -98,26 +110,36 @@ def _print_odds(result: Fit, experiment: Experiment, capture: Capture) -> None:
         print(f"The prior could not be fitted, so set it yourself: {line}.")
 
 
-def _print_figures(law: BlockFit) -> None:
-    figures = [
-        (figure.name, rate_text(figure.value, 3), interval_text(figure.low, figure.high, 3))
-        for figure in law.figures
+def figure_rows(law: BlockFit) -> list[tuple[str, ...]]:
+    return [
+        (one.name, rate_text(one.value, 3), interval_text(one.low, one.high, 3))
+        for one in law.figures
     ]
-    print_table(figures, ("figure", "fitted", "95% interval"))
+
+
+def held_out_rows(law: BlockFit) -> list[tuple[str, ...]]:
+    return [
+        (str(votes), rate_text(predicted, 3), rate_text(observed, 3), rate_text(error, 2))
+        for votes, predicted, observed, error in law.held_out
+    ]
+
+
+def error_rows(errors: Sequence[VoteError]) -> list[tuple[str, ...]]:
+    return [
+        (str(votes), rate_text(fitted, 3), at_most_text(at_most, 2))
+        for votes, fitted, at_most in errors
+    ]
+
+
+def _print_figures(law: BlockFit) -> None:
+    print_table(figure_rows(law), FIGURE_HEADERS)
     if law.held_out:
-        print("\nHow often two majorities differ, fitted to half of the reads:\n")
-        checks = [
-            (
-                row.votes,
-                rate_text(row.predicted, 3),
-                rate_text(row.observed, 3),
-                rate_text(row.standard_error, 2),
-            )
-            for row in law.held_out
-        ]
-        print_table(checks, ("votes", "predicted", "held out", "standard error"))
+        print(f"\n{HELD_OUT_TITLE}\n")
+        print_table(held_out_rows(law), HELD_OUT_HEADERS)
     if law.errors:
-        _print_errors(law)
+        print(f"\n{ERROR_TITLE}\n")
+        print_table(error_rows(law.errors), ERROR_HEADERS)
+        print(f"\n{fill(ERROR_NOTE, 100)}")
     else:
         print(f"\n{floor_sentence(law.cells)}")
     if law.rarer_value < _FEW_RUNS:
@@ -125,19 +147,6 @@ def _print_figures(law: BlockFit) -> None:
     print()
 
 
-def _print_errors(law: BlockFit) -> None:
-    print("\nHow often a majority errs:\n")
-    errors = [
-        (row.votes, rate_text(row.fitted, 3), at_most_text(row.at_most, 2)) for row in law.errors
-    ]
-    print_table(errors, ("votes", "fitted", "the data cannot exclude"))
-    print(
-        "\nThe last column is a 95% bound. It allows for marginal cells too rare to have been "
-        "seen,\nand for rates that these reads cannot tell from 1/2. Any lower error rests on "
-        "the model alone."
-    )
-
-
-def _blocks(law: BlockFit) -> str:
-    listed = shorten(", ".join(map(str, law.blocks)), 60, placeholder=" ...")
-    return f"Block{'s' if law.blocks[1:] else ''} {listed}"
+def blocks_text(blocks: Sequence[int]) -> str:
+    listed = shorten(", ".join(map(str, blocks)), 60, placeholder=" ...")
+    return f"Block{'s' if blocks[1:] else ''} {listed}"

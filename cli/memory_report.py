@@ -24,6 +24,10 @@ def states_text(states: int) -> str:
     return f"2^{twos}" if states >> twos == 1 else f"{states >> twos:,} x 2^{twos}"
 
 
+def _bits(count: int) -> str:
+    return f"{count:,} bit" + "s" * (count != 1)
+
+
 def summary_rows(least: Memory) -> list[tuple[str, str, str]]:
     when = "at one clock value" if least.peak_time is None else f"first at time {least.peak_time:,}"
     bound = "the least for these decisions"
@@ -31,7 +35,7 @@ def summary_rows(least: Memory) -> list[tuple[str, str, str]]:
         bound = "upper bounds: the states are too many to minimise"
     rows = [
         ("peak states", states_text(least.peak_states), when),
-        ("terminal states", states_text(least.terminal_states), f"{least.terminal_bits:,} bits"),
+        ("terminal states", states_text(least.terminal_states), _bits(least.terminal_bits)),
         ("state bits", f"{least.state_bits:,}", bound),
     ]
     if least.data_bits != least.state_bits:
@@ -67,7 +71,7 @@ def width_plot(least: Memory) -> "Axes":
         raise InputError(f"there is no plot: {least.no_widths}")
     axes = new_axes("observations taken", "least width (log₂ states)")
     axes.plot([log2(width) for width in least.widths], drawstyle="steps-mid")
-    peak = f"peak: {states_text(least.peak_states)} states, {least.state_bits:,} bits"
+    peak = f"peak: {states_text(least.peak_states)} states, {_bits(least.state_bits)}"
     axes.plot(least.peak_time or 0, log2(least.peak_states), "o", label=peak)
     axes.legend(loc="lower right")
     return axes

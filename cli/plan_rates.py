@@ -60,7 +60,7 @@ def rate_plot(marked: Mapping[str, Experiment], time_limit: float = 10.0) -> "Ax
     for (label, _), curve, own in zip(shown, curves, owns, strict=True):
         curve = [one for one in curve if one.miss and one.false_alarm] or curve
         points = [place(one.false_alarm, one.miss) for one in curve]
-        (line,) = axes.plot(*zip(*points, strict=True), ".-", label=f"{label}, at other prices")
+        (line,) = axes.plot(*zip(*points, strict=True), ".:", label=f"{label}, at other prices")
         axes.plot(*place(*own), "o", color=line.get_color(), ms=10, mfc="none", label=label)
         if label == shown[0][0]:
             for one, (x, y) in list(zip(curve, points, strict=True))[

@@ -149,24 +149,30 @@ def _block_rows(plan: Plan) -> list[tuple[str, ...]]:
     return rows
 
 
+def _budget(plan: Plan) -> Fraction:
+    """Under a deadline, most runs may take far fewer observations than it allows."""
+    return Fraction(plan.experiment.deadline or plan.observations)
+
+
 def budgets_around(plan: Plan) -> list[int]:
     """Budgets from one observation a block to half as many again as the plan takes."""
-    fewest = len(_planned_blocks(plan))
-    spare = min(ceil(plan.observations * Fraction(3, 2)), MAX_BUDGET) - fewest
+    fewest = 1 if plan.experiment.deadline else len(_planned_blocks(plan))
+    spare = min(ceil(_budget(plan) * Fraction(3, 2)), MAX_BUDGET) - fewest
     return sorted({fewest + spare * point // _CURVE_POINTS for point in range(_CURVE_POINTS + 1)})
 
 
-def risk_plot(curve: Sequence[Plan], marked: Plan | None = None) -> "Axes":
+def risk_plot(curve: Sequence[Plan], marked: Plan | None = None, name: str = "this plan") -> "Axes":
     """Risk against budget, from `risk_curve`. A risk of 0 has no logarithm, and is left out."""
-    axes = new_axes("observations", curve[0].loss)
+    axes = new_axes("deadline" if curve[0].experiment.deadline else "observations", curve[0].loss)
+    axes.locator_params(axis="x", integer=True)
 
     def draw(plans: Sequence[Plan], style: str, label: str) -> None:
-        if points := [(float(one.observations), log10(one.risk)) for one in plans if one.risk]:
+        if points := [(float(_budget(one)), log10(one.risk)) for one in plans if one.risk]:
             axes.plot(*zip(*points, strict=True), style, label=label)
 
     draw([one for one in curve if one.optimal], ".-", "optimal in the model")
     draw([one for one in curve if not one.optimal], "x", "best found, not proved")
-    draw([marked] if marked else [], "o", "this plan")
+    draw([marked] if marked else [], "o", name)
     if axes.lines:
         mark_rates(axes.yaxis, are_logarithms=True)
         axes.legend()

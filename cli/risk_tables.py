@@ -21,6 +21,7 @@ from .output import print_table
 
 LOSS_HEADERS = ("loss", "risk", "worst", "exact", "of")
 BUDGET_HEADERS = ("block", "context", "port", "causes", "share", "lengthened", "saves")
+TOO_LONG = "see --json"
 
 _LONGEST_TEXT = 40
 _LONGEST_DENOMINATOR = 10**12
@@ -35,16 +36,20 @@ def _text(value: Fraction | None, digits: int = FULL_DIGITS) -> str:
 def _fraction_text(exact: Fraction | None) -> str:
     if exact is None:
         return "-"
-    return str(exact) if exact.denominator < _LONGEST_DENOMINATOR else "see --json"
+    return str(exact) if exact.denominator < _LONGEST_DENOMINATOR else TOO_LONG
+
+
+def diagnosis_text(experiment: Experiment, at: int) -> str:
+    spelled = experiment.spell(experiment.diagnoses[at])
+    return spelled if len(spelled) <= _LONGEST_TEXT else f"{spelled[:_LONGEST_TEXT]}..."
 
 
 def _meanings(experiment: Experiment, tolerate: int) -> dict[str, str]:
     meanings = {key: kind.meaning for key, kind in LOSSES.items()}
     if tolerate:
         meanings["any_channel"] = f"wrong diagnoses in {tolerate + 1:,} or more channels"
-    for at, diagnosis in enumerate(experiment.diagnoses):
-        spelled = experiment.spell(diagnosis)
-        cut = spelled if len(spelled) <= _LONGEST_TEXT else f"{spelled[:_LONGEST_TEXT]}..."
+    for at in range(len(experiment.diagnoses)):
+        cut = diagnosis_text(experiment, at)
         meanings[f"diagnosis[{at}]"] = f"a wrong {cut}"
         meanings[f"two_runs_differ[{at}]"] = f"two runs that differ on {cut}"
         meanings[f"miss[{at}]"] = f"the answer 0, where {cut} is 1"

@@ -61,7 +61,7 @@ def _decimal(figure: Figure) -> Decimal:
     if isinstance(figure, Decimal):
         return figure
     if not isinstance(figure, Fraction):
-        return Decimal(repr(float(figure)))
+        return Decimal(f"{figure:.14g}")  # The last digits of a float must not move a bound.
     terms, wide = (figure.numerator, figure.denominator), _context(70)
     above, below = (max(0, term.bit_length() - _LEADING_BITS) for term in terms)
     ratio = wide.divide(terms[0] >> above, terms[1] >> below)

@@ -4,9 +4,13 @@ import argparse
 from importlib.resources import files
 
 from ...hdl.flow.synthesis import TARGETS
-from ...model.errors import import_extra
+from ...model.capture import Capture, CaptureLayout
+from ...model.errors import InputError, import_extra
+from ...model.experiment import Experiment
+from ...model.fitting import Fit
 from ..core_arguments import add_core_arguments, core_options, experiment_words
 from ..experiment_arguments import add_experiment_arguments, add_tolerate_argument, load_experiment
+from ..fit import add_fit_arguments, fit_capture, load_for_fit
 from ..output import add_output_arguments, print_json
 from ..output_folder import write_outputs
 from .datasheet import Datasheet
@@ -16,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_experiment_arguments(parser)
     add_core_arguments(parser)
     add_tolerate_argument(parser)
+    add_fit_arguments(parser, required=False)
     more = parser.add_argument_group("slower sections")
     more.add_argument("--prove", action="store_true", help="prove the core, and give the result")
     more.add_argument("--synth", action="store_true", help="give cells and clock rate")
@@ -27,7 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     jinja = import_extra("jinja2", "plot")
     import_extra("matplotlib", "plot")
     experiment, options = load_experiment(arguments), core_options(arguments)
-    sheet = Datasheet(experiment, options, experiment_words(arguments), arguments.tolerate)
+    fitted = _fit(arguments, experiment)
+    sheet = Datasheet(experiment, options, experiment_words(arguments), arguments.tolerate, fitted)
     if arguments.prove:
         sheet.add_proof()
     if arguments.synth or arguments.target:
@@ -44,3 +50,12 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         print(f"wrote {path}")
     return 0
+
+
+def _fit(arguments: argparse.Namespace, experiment: Experiment) -> tuple[Fit, Capture] | None:
+    if arguments.capture:
+        return fit_capture(arguments, experiment, load_for_fit(arguments, experiment))
+    for name in (*CaptureLayout.__annotations__, "raw", "levels", "truth"):
+        if getattr(arguments, name):
+            raise InputError(f"`{name}`: it is about a capture; give --capture too")
+    return None

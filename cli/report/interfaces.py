@@ -43,7 +43,9 @@ def describe_c(section: Section, bus: Bus, words: Sequence[str]) -> None:
         f"This writes {name}.h: the same controller as software, in C99 without allocation, for "
         "firmware or a DPI test bench."
     )
-    section.tabulate(("function", "meaning"), c_interface(bus.program, name), f"{name}.h")
+    section.tabulate(
+        ("function", "meaning"), c_interface(bus.program, name), f"{name}.h", of_code=True
+    )
 
 
 def describe_registers(section: Section, bus: RegisterBus) -> None:

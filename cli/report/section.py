@@ -33,9 +33,17 @@ class Section:
     def enumerate(self, items: Sequence[str]) -> None:
         self.parts.append(("list", items))
 
-    def tabulate(self, headers: Sequence[str], rows: Sequence[Sequence[str]], rest: str) -> None:
-        """`rest` says where the rows are that a long table leaves out."""
-        self.parts.append(("table", (headers, rows[:_MAX_ROWS])))
+    def tabulate(
+        self,
+        headers: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        rest: str,
+        *,
+        of_code: bool = False,
+    ) -> None:
+        """`rest` says where the rows are that a long table leaves out. In a table `of_code`, the
+        first column names ports or functions."""
+        self.parts.append(("table", (headers, rows[:_MAX_ROWS], of_code)))
         if len(rows) > _MAX_ROWS:
             self.say(f"These are the first {_MAX_ROWS} of {len(rows):,} rows; {rest} has them all.")
 

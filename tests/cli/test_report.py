@@ -7,6 +7,7 @@ from functools import partial
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from experiments import EXAMPLES, example, named_experiment
 
@@ -15,7 +16,7 @@ from tallygate.hdl import CoreOptions
 from tallygate.hdl.buses.choice import choose_bus
 from tallygate.hdl.flow import synthesis
 from tallygate.hdl.flow.synthesis import synthesize
-from tallygate.model import ReferenceController, paper_experiment, run
+from tallygate.model import Experiment, ReferenceController, paper_experiment, run
 from tallygate.sim.trace import trace
 
 SECTIONS = [
@@ -41,11 +42,11 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def report(tmp_path, capsys):
-    def make(*words, more=()):
+    def make(*words, more=(), sections=SECTIONS):
         assert main(["report", *map(str, words), "-o", str(tmp_path / "out"), "--json"]) == 0
         (path,) = (tmp_path / "out").glob("*.html")
         printed = json.loads(capsys.readouterr().out)
-        assert printed == {"file": str(path), "sections": [*SECTIONS, *more]}
+        assert printed == {"file": str(path), "sections": [*sections, *more]}
         return Page(path.read_text(encoding="utf-8"))
 
     return make
@@ -68,7 +69,7 @@ def test_the_papers_datasheet_is_whole_and_needs_no_other_file(report):
     ("name", "flags", "fact"),
     [
         ("early_stopping", "--bus axis", "observations on average"),
-        ("qubit", "--core rom --readmemh --async-reset", "done rises one clock after"),
+        ("xor_chain", "--core rom --readmemh --async-reset", "done rises one clock after"),
         ("hamming", "--channels 5 --probe-latency 2", "any_channel"),
         ("unobserved", "--channels 100000", "The start of a run"),
         ("xor_puf", "", "observations 19,232"),
@@ -78,6 +79,55 @@ def test_the_papers_datasheet_is_whole_and_needs_no_other_file(report):
 def test_every_kind_of_experiment_has_one(name, flags, fact, report):
     page = report(EXAMPLES / f"{name}.toml", *flags.split())
     assert fact in page.text and "Not computed" not in page.text
+
+
+def test_misses_stand_against_false_alarms(report):
+    """Two ones of five decide 1. The figures are binomial sums, as in the file's comment."""
+    page = report(EXAMPLES / "qubit.toml", more=["Misses against false alarms"])
+    assert "diagnosis miss false alarm state 3.316e-7 2.125e-5" in page.text
+
+
+def test_the_ports_of_lanes_levels_secrets_and_memories_are_listed_and_drawn(report, tmp_path):
+    noise = {"given_0": [6, 3, 1], "given_1": [1, 3, 6], "cuts": [-0.5, 0.25]}
+    keys = {"noise": noise, "schedule": [{"repeats": 2}], "loss": {"unsure": 0.2}}
+    example("qubit").replace(**keys, channels=8, secret=True).save(path := tmp_path / "a.toml")
+    page = report(path, "--lanes", 2, "--memory-ports", more=["Misses against false alarms"])
+    diagram, rest = page.text.split("One run of the emitted Verilog")
+    for port in ("obs_data in 4", "unsure out 2", "erased out 1", "mem_read_data in"):
+        assert port in rest and port.split()[0] in diagram.split("Timing")[-1]
+    assert "raw values from 0 0.6 0.1 - 1 0.3 0.3 -0.5 2 0.1 0.6 0.25" in page.text
+
+
+@pytest.mark.parametrize(
+    ("keys", "last", "fact"),
+    [
+        ({"deadline": 6}, ["Risk against observations"], "What other deadlines give"),
+        (
+            {"state_bits": 1},
+            ["What the cap costs", "Misses against false alarms"],
+            "any at all at least",
+        ),
+    ],
+)
+def test_blocks_that_compete_have_no_error_budget(keys, last, fact, report, tmp_path):
+    example("qubit").replace(noise="0.2", **keys).save(path := tmp_path / "a.toml")
+    page = report(path, sections=[*SECTIONS[:4], "Memory", *last])
+    assert fact in page.text and "Not computed" not in page.text
+
+
+def test_the_fit_comes_from_the_file_or_from_a_capture(report, tmp_path, capsys):
+    capture = ("--capture", tmp_path / "reads.txt", "--rows", "sweeps")
+    flips = np.random.default_rng(0).random((9, 300)) < 0.1
+    np.savetxt(capture[1], flips ^ (np.arange(300) % 2 == 0), "%d", delimiter="")
+    path = tmp_path / "a.toml"
+    assert main(["fit", *map(str, capture), "--write", str(path)]) == 0
+    capsys.readouterr()
+    sections = [*SECTIONS[:3], "Fit", *SECTIONS[3:]]
+    assert "fitted to 300 cells of 9 reads. How often" in report(path, sections=sections).text
+    Experiment.load(path).replace(noise="0.01").save(path)
+    text = report(path, *capture, sections=sections).text
+    assert "other figures than the experiment declares" in text and "held out" in text
+    assert main(["report", str(path), "--rows", "sweeps"]) == 2
 
 
 def test_it_covers_registers_vhdl_and_c(tmp_path):
@@ -119,7 +169,7 @@ def test_a_page_of_the_user_s_own_is_not_replaced(tmp_path):
 def test_a_core_that_is_refused_gets_no_page(tmp_path, capsys):
     words = [EXAMPLES / "early_stopping.toml", "--probe-latency", 1, "-o", tmp_path]
     assert main(["report", *map(str, words)]) == 2
-    assert "drop lead" in capsys.readouterr().err and not list(tmp_path.iterdir())
+    assert "blocks of fixed length" in capsys.readouterr().err and not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
