@@ -8,6 +8,7 @@ from ..hdl.buses.memory_model import closed_module
 from ..hdl.core.ports import Port
 from ..hdl.verilog import verilog_files
 from ..model.program.controller import context_number
+from ..model.program.program import Program
 from ..model.progress import waiting
 from .bench.runner import run_verilog
 from .bench.walks import in_words, random_transcript, run_length
@@ -16,6 +17,7 @@ _TOP = "tallygate$trace"
 # A run of up to _WHOLE observations is shown whole; of a longer one, the start and the end.
 _WHOLE, _FIRST_CLOCKS, _LAST_OBSERVATIONS, _RESULT_CLOCKS = 26, 18, 4, 5
 _STALL_AT = 6
+_TRIES = 8
 _MAX_WORK = 2_000_000  # Clocks times the size of the core. Past it only the start is simulated.
 
 
@@ -36,17 +38,23 @@ def trace(bus: Bus) -> Trace:
         * (16 + program.data_bits)
         <= _MAX_WORK
     ):
-        transcripts = [random_transcript(program, rng) for _ in range(program.channels)]
+        transcripts = [_telling_transcript(program, rng) for _ in range(program.channels)]
         bits = in_words(bus, transcripts, rng)
     else:
         bits = [rng.getrandbits(1) for _ in range(2 * _WHOLE)]
-    _, *ports = bus.checked_ports.values()
+    _, *ports = bus.ports.values()
     files = verilog_files(program, bus.options)
     source = next(iter(files.values())) + closed_module(bus)
     source += _bench(bus, ports, len(bits), is_whole)
     files["observations.mem"] = "".join(f"{bit:b}\n" for bit in [*bits, 0])
     rows = (line.split() for line in run_verilog(source, _TOP, files=files).splitlines())
     return Trace(ports, {int(row[1]): row[2:] for row in rows if row[:1] == ["clock"]}, is_whole)
+
+
+def _telling_transcript(program: Program, rng: random.Random) -> list[int]:
+    """A run that ends at once shows little, so where lengths vary it is the longest of several."""
+    tries = 1 if program.shape.length else _TRIES
+    return max((random_transcript(program, rng) for _ in range(tries)), key=len)
 
 
 def _scripted(scripts: list[tuple[str, list[dict[str, int]]]]) -> dict[str, str]:
@@ -77,9 +85,10 @@ def _bench(bus: Bus, ports: list[Port], length: int, is_whole: bool) -> str:
     wires = "\n".join(
         f"  wire [{width - 1}:0] {name}" + (f" = {inputs.get(name, 0)};" if is_input else ";")
         for name, is_input, width, *_ in ports
+        if name in bus.checked_ports
     )
-    names = [port.name for port in ports]
-    connections = ", ".join(f".{name}({name})" for name in ("clk", *names))
+    connections = ", ".join(f".{name}({name})" for name in bus.checked_ports)
+    names = [f"core.{port.name}" for port in ports]  # An outside memory's ports are wires in there.
     idle_clocks = bus.idle_clocks + len(opening)
     first_clocks = "now + 1" if length + idle_clocks <= _WHOLE else _FIRST_CLOCKS
     # A core that never ends must not keep the simulator running.
