@@ -11,6 +11,8 @@ from .figures import mark_rates, new_axes
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_MARKS = 7
+
 
 def votes_plot(result: Fit) -> "Axes":
     """Both tables of the law with the highest bound, which is the one that limits the core."""
@@ -33,8 +35,9 @@ def errors_plot(errors: Sequence[VoteError], held_out: Sequence[VoteCheck], titl
         axes.plot(votes, predicted, color="C1", label="two majorities differ: predicted")
         axes.errorbar(votes, observed, error, fmt="o", color="C1", markersize=4, label="held out")
     axes.set(xscale="log", yscale="log", title=title)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.xaxis.set_minor_formatter("")
+    marked = [one.votes for one in errors[:: 2 if len(errors) > _MOST_MARKS else 1]]
+    axes.set_xticks(marked, map(str, marked))
+    axes.set_xticks([], minor=True)
     axes.set_ylim(bottom=max(fitted[-1] / 2, at_most[-1] / 1e4), top=4 * at_most[0])
     mark_rates(axes.yaxis)
     axes.legend(fontsize="small")

@@ -22,7 +22,7 @@ class Suggestion(NamedTuple):
 def print_next_step(done: Finished, status: int) -> None:
     """It goes to standard error, so that whatever reads the output never sees it."""
     verb = done.words[0]
-    rule = (_AFTER_FAILURE if status else _AFTER_SUCCESS).get(verb)
+    rule = (AFTER_FAILURE if status else AFTER_SUCCESS).get(verb)
     # A script may take any text on the standard error of `run` for its warning about the noise.
     if not rule or done.arguments.json or (verb == "run" and not sys.stderr.isatty()):
         return
@@ -98,6 +98,19 @@ def _write_core(done: Finished) -> Suggestion | None:
     return Suggestion("write the core", command("verilog", *words))
 
 
+def _after_enrol(done: Finished) -> Suggestion:
+    return _key_core(argument(done.arguments.output / "key.toml"), *done.flags(["lanes"]))
+
+
+def _after_rebuild(done: Finished) -> Suggestion:
+    return _key_core(*done.core_words())
+
+
+def _key_core(*words: str) -> Suggestion:
+    words = ("verilog", *words, "--bus", "masked")
+    return Suggestion("write the core that rebuilds the key", command(*words))
+
+
 def _after_rom(done: Finished) -> Suggestion | None:
     from .foresight import check_rom_core
 
@@ -141,7 +154,7 @@ def _after_report(done: Finished) -> Suggestion:
 
 
 _Rule = Callable[[Finished], Suggestion | None]
-_AFTER_SUCCESS: dict[str, _Rule] = {
+AFTER_SUCCESS: dict[str, _Rule] = {
     "init": _after_init,
     "fit": _after_fit,
     "check": _after_check,
@@ -150,6 +163,8 @@ _AFTER_SUCCESS: dict[str, _Rule] = {
     "memory": _write_core,
     "witness": _after_witness,
     "run": _write_core,
+    "enrol": _after_enrol,
+    "rebuild": _after_rebuild,
     "verilog": _prove,
     "vhdl": _prove,
     "c": _after_c,
@@ -160,4 +175,4 @@ _AFTER_SUCCESS: dict[str, _Rule] = {
     "synth": _after_synth,
     "report": _after_report,
 }
-_AFTER_FAILURE: dict[str, _Rule] = {"check": _mend_schedule}
+AFTER_FAILURE: dict[str, _Rule] = {"check": _mend_schedule}

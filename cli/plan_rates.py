@@ -63,9 +63,10 @@ def rate_plot(marked: Mapping[str, Experiment], time_limit: float = 10.0) -> "Ax
         (line,) = axes.plot(*zip(*points, strict=True), ".:", label=f"{label}, at other prices")
         axes.plot(*place(*own), "o", color=line.get_color(), ms=10, mfc="none", label=label)
         if label == shown[0][0]:
-            for one, (x, y) in list(zip(curve, points, strict=True))[
-                :: 1 + len(curve) // _MOST_LABELS
-            ]:
+            # Many prices may give the marked point, and the curve's need not be the file's own.
+            others = [one for one in curve if [one.false_alarm, one.miss] != own]
+            for one in others[:: 1 + len(others) // _MOST_LABELS]:
+                x, y = place(one.false_alarm, one.miss)
                 text = number_text(one.price, 2)
                 axes.annotate(text, (x, y), (4, 4), textcoords="offset points", size=8)
     axes.margins(0.1)

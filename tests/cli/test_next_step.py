@@ -9,6 +9,8 @@ import pytest
 from experiments import example
 
 from tallygate.cli.main import main
+from tallygate.cli.next_step import AFTER_SUCCESS
+from tallygate.cli.verbs import VERBS
 from tallygate.model import Experiment
 
 
@@ -52,6 +54,10 @@ def test_a_plan_is_saved_under_a_free_name_and_then_built(after):
     assert after(after("plan --budget 30")) == "tallygate verilog planned2.toml"
     assert Path("planned.toml").read_text() == "mine"
     assert Experiment.load("planned2.toml").length <= 30
+
+
+def test_every_verb_of_a_job_has_a_next_step():
+    assert set(VERBS) - set(AFTER_SUCCESS) == {"moments"}
 
 
 def test_a_failure_names_only_its_mend(after):

@@ -5,6 +5,7 @@ import json
 import re
 from functools import partial
 from html.parser import HTMLParser
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -189,3 +190,15 @@ def test_the_diagram_shows_a_true_run(experiment, options):
             shown = row.get("response", "")[::-1], row["diagnosis"][::-1]
             readout = controller.readout(state, row.get("query"))
             assert shown == tuple("".join(map(str, bits)) for bits in readout)
+
+
+def test_the_diagram_holds_a_memory_s_word_until_the_next_is_read():
+    experiment = example("qubit").replace(noise="0.1", schedule=[{"repeats": 3}], channels=16)
+    ports, clocks, _ = trace(choose_bus(experiment, CoreOptions(bus="masked", lanes=8)))
+    rows = [dict(zip((one.name for one in ports), row, strict=True)) for row in clocks.values()]
+    for before, after in pairwise(rows[1:]):
+        assert before["word_read"] == "1" or before["word_cells"] == after["word_cells"]
+    words = dict.fromkeys(row["word_cells"] for row in rows if row["word_valid"] == "1")
+    sweeps = np.array([int(bit) for word in words for bit in word[::-1]])[:48].reshape(3, 16)
+    majorities = "".join(map(str, (sweeps.sum(axis=0) // 2).tolist()))
+    assert {row["diagnosis"][::-1] for row in rows[-2:]} == {majorities[:8], majorities[8:]}
