@@ -46,7 +46,7 @@ def trace(bus: Bus) -> Trace:
     files = verilog_files(program, bus.options)
     source = next(iter(files.values())) + closed_module(bus)
     source += _bench(bus, ports, len(bits), is_whole)
-    files["observations.mem"] = "".join(f"{bit:b}\n" for bit in [*bits, 0])
+    files["observations.mem"] = "".join(f"{bit:b}\n" for bit in bits + [0] * bus.clocks_a_word)
     rows = (line.split() for line in run_verilog(source, _TOP, files=files).splitlines())
     return Trace(ports, {int(row[1]): row[2:] for row in rows if row[:1] == ["clock"]}, is_whole)
 
@@ -72,11 +72,14 @@ def _bench(bus: Bus, ports: list[Port], length: int, is_whole: bool) -> str:
     experiment, (data, valid, ready) = bus.program.experiment, bus.observation
     queries = [f"'d{context_number(query)}" for query in experiment.queries[:_RESULT_CLOCKS]]
     query = "".join(f"shown == {at} ? {one} : " for at, one in enumerate(queries[:-1]))
+    held = bus.clocks_a_word
+    word = (f"observations[given / {held} * {held} + {at}]" for at in reversed(range(held)))
+    stall = _STALL_AT if held == 1 else 0  # A word stays valid until its last observation.
     inputs = dict.fromkeys(bus.eager_inputs, f"now != {_STALL_AT} && shown != 1") | {
         "rst": "now == 0",
         "rst_n": "now != 0",
-        valid: f"now > {bus.idle_clocks} && now != {_STALL_AT} && given < {length} && core.{ready}",
-        data: "observations[given]",
+        valid: f"now > {bus.idle_clocks} && now != {stall} && given < {length} && core.{ready}",
+        data: "{" + ", ".join(word) + "}",
         "query": query + "".join(queries[-1:]),
         "result_channel": f"shown % {bus.lanes.words}",
     }
@@ -96,7 +99,7 @@ def _bench(bus: Bus, ports: list[Port], length: int, is_whole: bool) -> str:
     return f"""
 module {_TOP};
   reg clk = 0;
-  reg [{bus.plain_ports["obs_data"].width - 1}:0] observations [0:{length}];
+  reg [{bus.plain_ports["obs_data"].width - 1}:0] observations [0:{length + held - 1}];
   integer now = 0, given = 0, shown = 0;
 {wires}
   {bus.checked_name} core ({connections});

@@ -100,6 +100,11 @@ class Bus(ABC):
         return []
 
     @property
+    def clocks_a_word(self) -> int:
+        """For how many observations the port that carries them holds one value."""
+        return 1
+
+    @property
     def idle_clocks(self) -> int:
         """The clocks after a reset in which it takes no observation."""
         return 0

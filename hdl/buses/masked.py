@@ -64,6 +64,10 @@ class MaskedBus(PlainBus):
     def idle_clocks(self) -> int:
         return 1
 
+    @property
+    def clocks_a_word(self) -> int:
+        return WORD_BITS // self.lanes.count
+
     def timing(self) -> list[str]:
         lanes = self.lanes.count
         step = "one cell. Unless its bit of word_skips is high, that cell XOR its offset is"
