@@ -8,10 +8,7 @@ from typing import Any
 
 from ... import fields
 from ...errors import InputError
-from ...notation import (
-    FULL_DIGITS,
-    rate_text,
-)
+from ...notation import FULL_DIGITS, rate_text
 from .law import Noise, majority
 
 
@@ -58,7 +55,7 @@ class Flips(Noise):
 
     def to_value(self) -> str | dict[str, str]:
         if self.symmetric:
-            return str(self)
+            return str(self.zero_to_one)
         return {"zero_to_one": str(self.zero_to_one), "one_to_zero": str(self.one_to_zero)}
 
     def misread(self, value: int) -> Fraction:
