@@ -7,20 +7,25 @@ from ..experiment import Experiment
 from ..program.program import Program
 
 
-def within_cap(experiment: Experiment, without_cap: Callable[[], Program]) -> Program:
-    """The program without a cap if it fits in `state_bits`, and else the best that is found."""
+def within_cap(
+    experiment: Experiment, without_cap: Callable[[], Program], *, has_own_rules: bool
+) -> Program:
+    """The program without a cap if it fits in `state_bits`, and else the best that is found.
+
+    The search would replace the user's own rules and cannot follow a deadline, so it takes neither.
+    """
     bits = experiment.state_bits
     assert bits is not None
     try:
         program = without_cap()
     except LimitError:
-        if experiment.deadline:
+        if has_own_rules or experiment.deadline:
             raise
     else:
         if program.data_bits <= bits:
             return program
         needs = f"needs {program.data_bits:,} bits, and the cap is {bits:,}"
-        if program.has_own_rules:
+        if has_own_rules:
             raise InputError(f"state_bits: the program with your `rules` {needs}; raise or drop it")
         if experiment.deadline:
             raise ExperimentError(

@@ -38,7 +38,9 @@ def compile_program(experiment: Experiment, rules: Mapping[range, Rule] | None =
     """
     if experiment.state_bits is None:
         return _without_cap(experiment, rules)
-    return within_cap(experiment, lambda: _without_cap(experiment, rules))
+    return within_cap(
+        experiment, lambda: _without_cap(experiment, rules), has_own_rules=bool(rules)
+    )
 
 
 def _without_cap(experiment: Experiment, rules: Mapping[range, Rule] | None) -> Program:

@@ -11,7 +11,7 @@ from .. import fields
 from ..errors import InputError
 from ..gf2 import set_bits
 from .noise import Flips
-from .readings import Reading
+from .readings import Parity, Reading
 
 if TYPE_CHECKING:
     import numpy as np
@@ -60,12 +60,21 @@ class Prior:
             return Fraction(0)
         return prod((1 - 2 * self.chances[at] for at in set_bits(row)), start=Fraction(1))
 
-    def values(self, parity: Reading) -> tuple[tuple[Fraction, int], ...]:
-        """The values that a parity can have, each after its chance."""
-        if not parity.row:
-            return ((Fraction(1), parity.constant),)
-        bias = self.bias(parity.row) * (-1) ** parity.constant
-        return ((1 + bias) / 2, 0), ((1 - bias) / 2, 1)
+    def values(self, reading: Reading) -> tuple[tuple[Fraction, int], ...]:
+        """The values that a reading can have, as pairs of a chance and a value."""
+        one = self._chance_of_one(reading)
+        return tuple((chance, value) for value, chance in enumerate((1 - one, one)) if chance)
+
+    def _chance_of_one(self, reading: Reading) -> Fraction:
+        if isinstance(reading, Parity):
+            zero_less_one = self.bias(reading.row)
+            return (1 + zero_less_one) / 2 if reading.constant else (1 - zero_less_one) / 2
+        chances = [Fraction(reading.table >> at & 1) for at in range(1 << len(reading.rows))]
+        for unknown in set_bits(reading.named):  # Each pass averages over one unknown.
+            one = self.chances.get(unknown, _HALF)
+            pairs = zip(chances[::2], chances[1::2], strict=True)
+            chances = [(1 - one) * if_zero + one * if_one for if_zero, if_one in pairs]
+        return chances[0]
 
     def lucky_guess(self, known: int) -> Fraction:
         """The chance to guess all of some fair unknowns, given so many parities of them."""

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import fields
 from ..errors import InputError
-from ..notation import (
-    at_most_text,
-)
+from ..notation import at_most_text
 from .noise import Noise
 from .schedule import MAX_BLOCKS, MAX_REPEATS, Block
 
@@ -98,7 +96,7 @@ class Support:
         laws = {law.noise: law for law in self.laws}
         blocks = list(enumerate(experiment.schedule))
         bounds = [
-            (laws[block.noise].highest_error(_votes(block)), index)
+            (laws[block.noise].highest_error(_votes(experiment, block)), index)
             for index, block in blocks
             if block.noise in laws and laws[block.noise].errors
         ]
@@ -114,7 +112,7 @@ class Support:
             error, index = max(bounds, key=lambda bound: bound[0])
             block = experiment.schedule[index]
             whose = f"The noise of block {index}, the least certain," if blocks[1:] else "The noise"
-            sentences.append(_bound(whose, laws[block.noise], _votes(block), error))
+            sentences.append(_bound(whose, laws[block.noise], _votes(experiment, block), error))
         decaying = sum(1 << at for at in experiment.decay)
         bounded = (experiment.schedule[index] for _, index in bounds)
         if any(experiment.reading(one.context, one.port).named & decaying for one in bounded):
@@ -127,9 +125,13 @@ class Support:
         return " ".join(sentences) or None
 
 
-def _votes(block: Block) -> int:
-    """The longest odd vote that the block is at least as good as."""
-    counts = (block.repeats, block.lead and 2 * block.lead - 1)
+def _votes(experiment: "Experiment", block: Block) -> int:
+    """The longest odd vote that the block is at least as good as.
+
+    Under a deadline a block has no length of its own, so it counts with an even share.
+    """
+    share = experiment.deadline and max(1, experiment.deadline // len(experiment.schedule))
+    counts = (block.repeats, block.lead and 2 * block.lead - 1, share)
     return (min(count for count in counts if count) - 1) | 1
 
 

@@ -8,10 +8,7 @@ from gmpy2 import mpfr, mpq
 
 from ..errors import LimitError
 from ..experiment import Experiment
-from ..notation import (
-    FULL_DIGITS,
-    rate_text,
-)
+from ..notation import FULL_DIGITS, rate_text
 from .block_errors import at_least
 from .exact import MAX_EXACT_BITS, Exact, to_fraction
 from .losses import Loss

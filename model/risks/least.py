@@ -8,9 +8,12 @@ from ..errors import TallygateError
 from ..experiment import Experiment
 from .losses import Risks
 
+# Far more than the share by which two rounded figures for one loss can differ.
+_ROUNDING = 1e-6
+
 
 def least_loss_without_cap(world: Experiment) -> Fraction | None:
-    """From the controller which would be built for it, if one can be."""
+    """The bound that comes with the controller compiled for this world. None if there is none."""
     from .routes import risk  # Late, since that module builds on this one.
 
     try:
@@ -25,10 +28,16 @@ def least_loss_without_cap(world: Experiment) -> Fraction | None:
 def with_least_loss(
     risks: Risks, world: Experiment, least: Fraction | int, states: int | None
 ) -> Risks:
-    """`least` holds for any controller. It is raised for those that have at most `states`."""
+    """The risks with their `least_loss` and `is_optimal` filled in.
+
+    `least` bounds every controller that the experiment allows. Given `states`, the result has a
+    higher bound, which holds for the controllers with at most so many.
+    """
     if risks.expected_loss is None:
         return risks
     own = risks.expected_loss.mean
+    if float(own) < float(least) * (1 - _ROUNDING):
+        return risks  # The experiment does not allow this controller: it overruns a deadline, say.
     if states is None or own == least:
         return replace(risks, least_loss=_float_below(least), is_optimal=own == least)
     # Late: most experiments never need them.

@@ -13,14 +13,24 @@ from ..program.reference import ReferenceController
 def judged(
     source: Experiment | Program, controller: Controller | None
 ) -> tuple[Experiment, Controller | None]:
-    """The experiment to judge by, and the controller unless it makes the Bayes decisions."""
+    """The experiment to judge by, and the controller to judge.
+
+    The controller is None where it is the compiler's own, which makes the Bayes decisions.
+    """
     if controller is None and isinstance(source, Experiment) and source.state_bits is not None:
         source = compile_program(source)
     if isinstance(source, Program):
         if controller is None and (source.has_own_rules or source.is_capped):
             controller = ReferenceController(source)
         source = source.experiment
-    return (source, None) if controller is None else (_matched(source, controller), controller)
+    if controller is None:
+        return source, None
+    experiment, levels = _matched(source, controller), controller.shape.levels
+    if levels != experiment.levels:
+        raise InputError(
+            f"the controller reads {levels} levels, not the noise's {experiment.levels}"
+        )
+    return experiment, controller
 
 
 def program_of(experiment: Experiment, controller: Controller) -> Program | None:

@@ -9,7 +9,7 @@ import gmpy2
 from gmpy2 import mpq
 
 from ..compile.compiler import compile_program
-from ..errors import InputError, LimitError
+from ..errors import LimitError
 from ..experiment import Experiment
 from ..experiment.losses import loss_events
 from ..program.controller import Controller
@@ -85,10 +85,6 @@ def risks_by_parts(
     """The risks in `world`, and a least loss that holds if the program was compiled for it."""
     if controller is None:
         program = compile_program(experiment)
-    elif controller.shape.levels != world.levels:
-        raise InputError(
-            f"the controller reads {controller.shape.levels} levels, not the noise's {world.levels}"
-        )
     else:
         program = program_of(experiment, controller) or tabulated_program(experiment, controller)
     risks = _priced_risks(world, program, tolerate)

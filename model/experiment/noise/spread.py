@@ -10,9 +10,7 @@ from typing import Any
 
 from ... import fields
 from ...errors import InputError
-from ...notation import (
-    rate_text,
-)
+from ...notation import rate_text
 from .flips import Flips
 from .law import Noise, majority, normalised
 
