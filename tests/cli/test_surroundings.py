@@ -52,11 +52,11 @@ ENDLESS = (
 @pytest.mark.parametrize(
     ("words", "child"),
     [
-        (["synth"], "--seed"),
+        (["synth", "-n", "1", "-r", "1"], "run_nextpnr"),
         (["sim"], "vvp -N"),
         (["sim", "--verilog", "endless.v", "--cycles", "1"], "vvp.conf"),
     ],
-    ids=["placements side by side", "the simulator", "the compiler's own children"],
+    ids=["a WebAssembly tool", "the simulator", "the compiler's own children"],
 )
 def test_sigterm_leaves_no_process_and_no_file(tmp_path, words, child):
     (scratch := tmp_path / "scratch").mkdir()
