@@ -22,7 +22,8 @@ def examples(page):
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_every_example_runs(page, tmp_path):
-    run_examples(examples(page), ROOT / "examples", tmp_path)
+    """The README's go through the installed command, and the rest mostly through its `main`."""
+    run_examples(examples(page), ROOT / "examples", tmp_path, in_process=page != PAGES[0])
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
