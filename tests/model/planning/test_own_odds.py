@@ -53,7 +53,7 @@ def test_a_plan_is_the_best_of_all_schedules(seed):
 
 def test_a_decaying_qubit_has_a_floor():
     qubit = one_bit(QUBIT, 1, decay=DECAY)
-    with pytest.raises(ExperimentError, match=r"out of reach.* 0\.000895"):
+    with pytest.raises(ExperimentError, match=r"out of reach.* 8\.95\d*e-4"):
         plan(qubit, target="1e-9")
     best = plan(qubit, target="9e-4")
     assert best.observations <= 5 and best.risk == risk(best.experiment).expected_loss.mean

@@ -55,7 +55,8 @@ def test_a_target_below_the_floor_names_it_and_the_least_outer_code():
     with pytest.raises(ExperimentError) as refusal:
         plan(cells(CELLS, 64), target="1e-6")
     message = str(refusal.value)
-    assert f"stays above {float(more_than(0, 64, floor)):.9g}" in message
+    rounded_down = int(more_than(0, 64, floor) * 10**9)
+    assert f"stays above 0.{rounded_down} " in message
     assert "drop the unstable cells" in message
     assert f"`tolerate={least}` at the least, and `tolerate={at_own}` with" in message
     assert plan(cells(CELLS, 64), target="1e-6", tolerate=least).risk <= Fraction("1e-6")
