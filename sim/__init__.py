@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 from ..model.exports import late_exports
 
 if TYPE_CHECKING:
+    from .cpu import SimulatedCpu
     from .equivalence import Simulation, simulate, simulate_transcripts
     from .faults.testbench import FaultBench, fault_bench
     from .own_bench import simulate_bench
 
 __all__ = [
     "FaultBench",
+    "SimulatedCpu",
     "Simulation",
     "fault_bench",
     "simulate",
@@ -24,5 +26,5 @@ if not TYPE_CHECKING:  # Else mypy would accept any name.
         __name__,
         dict.fromkeys(("FaultBench", "fault_bench"), ".faults.testbench")
         | dict.fromkeys(("Simulation", "simulate", "simulate_transcripts"), ".equivalence")
-        | {"simulate_bench": ".own_bench"},
+        | {"SimulatedCpu": ".cpu", "simulate_bench": ".own_bench"},
     )

@@ -7,10 +7,12 @@ import ctypes
 import random
 
 import cocotb
+import pytest
 from cocotb.task import bridge, resume
 from systemrdl import RDLCompiler
 
 from tallygate.model import ReferenceController
+from tallygate.sim import SimulatedCpu
 from tallygate.sim.bench.register_bench import SimulatedSystem
 from tallygate.sim.bench.watcher import Watcher
 
@@ -25,7 +27,7 @@ async def software_meets_the_core(core):
 
     async def software():
         await bridge(cpu.follow_the_description)()
-        await bridge(cpu.run_the_driver)()
+        await cpu.run_the_driver()
 
     with watcher.reporting():
         await system.reset()
@@ -132,48 +134,28 @@ class Cpu:
             self.put("IRQ_PENDING", written)
             assert self.get("IRQ_PENDING") == left
 
-    def run_the_driver(self):
-        """ctypes swallows a callback's exception, so each is kept and raised afterwards."""
-        firmware, faults, word = ctypes.CDLL(self.job.firmware), [], ctypes.c_uint32
+    async def run_the_driver(self):
+        cpu = SimulatedCpu(self.master, self.job.header, self.job.firmware, flags=self.job.flags)
+        word = ctypes.c_uint32
+        # A failed assertion in it is swallowed, but leaves the reference's run unfinished.
+        sensor = ctypes.CFUNCTYPE(word, ctypes.c_uint64, word, word)(self.measure)
 
-        def callback(function, *arguments):
-            def guarded(*values):
-                try:
-                    return function(*values)
-                except AssertionError as fault:
-                    faults.append(fault)
-                    return 0
-
-            return ctypes.CFUNCTYPE(word, *arguments)(guarded)
-
-        def read(offset):
-            value, response = self.read(offset)
-            assert response == OKAY
-            return value
-
-        def write(offset, value):
-            assert self.write(offset, value) == OKAY
-            return 0
-
-        measure = callback(self.measure, ctypes.c_uint64, word, word)
-        hooks = callback(read, word), callback(write, word, word), measure
-        firmware.set_hooks(*hooks)
-
-        def results():
+        async def results():
             shown = ctypes.create_string_buffer(1 << 16)
-            firmware.spell_results(ctypes.c_uint64(int(self.experiment.queries[-1], 2)), shown)
-            assert not faults
+            await cpu.call("spell_results", int(self.experiment.queries[-1], 2), shown)
             return shown.value.decode()
 
         self.new_run()
-        assert firmware.run_with_interrupt()
+        assert await cpu.call("run_with_interrupt", sensor)
         answers = (bit for one in self.readouts() for bit in one.response + one.diagnosis)
         expected = "".join("?" if bit is None else str(bit) for bit in answers)
         assert "1" in expected
-        assert results() == expected
-        assert firmware.erase() and set(results()) == {"0"}
+        assert await results() == expected
+        assert await cpu.call("erase") and set(await results()) == {"0"}
+        with pytest.raises(AssertionError, match="refused a write"):
+            await cpu.call("observe_and_wait")
         if self.experiment.length:
-            assert firmware.feed(bytes(self.observed)) and results() == expected
+            assert await cpu.call("feed", bytes(self.observed)) and await results() == expected
 
 
 def mask(fields):

@@ -1,23 +1,12 @@
-// Firmware for a core named "dut". The bench supplies the bus and the measurements.
+// Firmware for a core named "dut". The bench supplies the measurements.
 #include <stdint.h>
 #include <string.h>
 
-static uint32_t (*bus_read)(uint32_t);
-static uint32_t (*bus_write)(uint32_t, uint32_t);
-static uint32_t (*sensor)(uint64_t, uint32_t, uint32_t);
-
-#define BASE 0x4000u
-#define DUT_REGS_READ(base, offset) bus_read((uint32_t)(base) - BASE + (offset))
-#define DUT_REGS_WRITE(base, offset, word) bus_write((uint32_t)(base) - BASE + (offset), word)
 #include "dut_regs.h"
 
-void set_hooks(uint32_t (*read)(uint32_t), uint32_t (*write)(uint32_t, uint32_t),
-             uint32_t (*measure)(uint64_t, uint32_t, uint32_t))
-{
-    bus_read = read;
-    bus_write = write;
-    sensor = measure;
-}
+#define BASE 0x4000u
+
+static uint32_t (*sensor)(uint64_t, uint32_t, uint32_t);
 
 static uint8_t measure(void *user, const dut_regs_probe *probe)
 {
@@ -27,9 +16,10 @@ static uint8_t measure(void *user, const dut_regs_probe *probe)
     return (uint8_t)sensor(context, probe->port, probe->channel);
 }
 
-int run_with_interrupt(void)
+int run_with_interrupt(uint32_t (*given)(uint64_t, uint32_t, uint32_t))
 {
     uint32_t calls = 0;
+    sensor = given;
     dut_regs_enable_irq(BASE, true);
     if (dut_regs_take_irq(BASE))
         return 0;
@@ -41,6 +31,15 @@ int erase(void)
 {
     dut_regs_erase(BASE);
     return !dut_regs_wait(BASE, 2) && !dut_regs_busy(BASE);
+}
+
+// The core is idle, so it refuses the write. Were the call to go on, it would never end.
+void observe_and_wait(void)
+{
+    for (uint32_t word = 0; word < DUT_REGS_OBS_DATA_WORDS; word++)
+        DUT_REGS_WRITE((uintptr_t)BASE, DUT_REGS_OBS_DATA + 4u * word, 0u);
+    while (!dut_regs_done(BASE))
+        continue;
 }
 
 #ifdef DUT_REGS_SWEEPS

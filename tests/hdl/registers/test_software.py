@@ -54,14 +54,16 @@ def written(folder, experiment, **options):
 
 @pytest.mark.parametrize(("experiment", "options"), CASES.values(), ids=CASES)
 def test_the_description_and_the_driver_are_true(experiment, options, tmp_path, monkeypatch):
-    files, firmware = written(tmp_path, experiment, **options), tmp_path / "firmware.so"
-    common = [*STRICT, f"-I{tmp_path}", HERE / "firmware.c"]
-    subprocess.run(["g++", "-xc++", "-fsyntax-only", *common], check=True)
-    subprocess.run(["gcc", "-std=c99", "-shared", "-fPIC", "-o", firmware, *common], check=True)
+    files, firmware = written(tmp_path, experiment, **options), HERE / "firmware.c"
+    subprocess.run(
+        ["g++", "-xc++", "-fsyntax-only", *STRICT, f"-I{tmp_path}", firmware], check=True
+    )
     job = SimpleNamespace(
         bus=choose_bus(experiment, CoreOptions(name="dut", **options)),
         seed=0,
-        firmware=str(firmware),
+        firmware=firmware,
+        header=tmp_path / "dut_regs.h",
+        flags=["-std=c99", *STRICT],
         description=str(tmp_path / "dut.rdl"),
     )
     monkeypatch.syspath_prepend(HERE)
