@@ -67,12 +67,15 @@ def add_capture_arguments(
         )
 
 
-def load_runs(arguments: argparse.Namespace, experiment: Experiment) -> Capture:
+def load_runs(
+    arguments: argparse.Namespace, experiment: Experiment, *, any_length: bool = False
+) -> Capture:
     """The experiment's runs. With --raw, its cuts turn the numbers into levels."""
+    length = None if any_length else experiment.length
     if arguments.raw:
         block_cuts(experiment)  # Missing cuts fail before a long read.
-        return load_samples(arguments, experiment.length, experiment.channels).cut_for(experiment)
-    return load_capture(arguments, experiment.length, experiment.channels, experiment.levels)
+        return load_samples(arguments, length, experiment.channels).cut_for(experiment)
+    return load_capture(arguments, length, experiment.channels, experiment.levels)
 
 
 def load_capture(

@@ -18,6 +18,7 @@ from ..model.risks.true_noise import true_world
 from . import risk_json, risk_tables
 from .assumptions import assumption_notes
 from .experiment_arguments import add_experiment_arguments, add_tolerate_argument, load_experiment
+from .majority import MAJORITY_HELP, majority_entries, print_majorities
 from .noise_arguments import add_noise_arguments, given_noise
 from .output import add_output_arguments, print_json
 
@@ -38,6 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     more = parser.add_argument_group("further figures")
     add_tolerate_argument(more)
+    more.add_argument(
+        "--retries", type=int, default=0, metavar="N", help="repeat an unsure run up to N times"
+    )
+    more.add_argument("--majority", action="store_true", help=MAJORITY_HELP)
     more.add_argument("--error-budget", action="store_true", help="each block's part in a loss")
     more.add_argument("--loss", metavar="KEY", help="the budget's loss (default: the first)")
     more.add_argument("--simulate", type=int, metavar="RUNS", help="simulate the noisy system too")
@@ -55,6 +60,10 @@ def run(arguments: argparse.Namespace) -> int:
             "--error-budget needs the experiment's own controller and independent noise; "
             "drop it, or drop --rom, --bursts and --true-decay"
         )
+    if arguments.retries and (wants_budget or arguments.simulate is not None):
+        raise InputError("--retries: --error-budget and --simulate follow one run; drop them")
+    if arguments.majority and arguments.bursts:
+        raise InputError("--majority is worked out for independent reads; drop --bursts")
     true_noise, bursts = given_noise(arguments)
     given = load_experiment(arguments)
     true_decay = None if arguments.true_decay is None else _decay(arguments.true_decay, given)
@@ -74,6 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
                 controller,
                 quantile=arguments.quantile,
                 tolerate=arguments.tolerate,
+                retries=arguments.retries,
                 **noise,
             )
     except LimitError as error:
@@ -84,14 +94,19 @@ def run(arguments: argparse.Namespace) -> int:
         simulation = simulate(
             experiment, controller, runs=arguments.simulate, seed=arguments.seed, **noise
         )
+    world = true_world(experiment, true_noise, true_decay)
+    rivals = majority_entries(world, risks) if arguments.majority and risks else None
     notes += assumption_notes(true_world(experiment, None, true_decay), true_noise, bursts)
 
     if arguments.json:
-        print_json(risk_json.report(risks, budget, simulation) | {"notes": notes})
+        compared = {"majority": rivals} if rivals else {}
+        print_json(risk_json.report(risks, budget, simulation) | compared | {"notes": notes})
         return 0
     if risks:
         level = fields.probability(arguments.quantile, "--quantile")
         risk_tables.print_risks(experiment, risks, level)
+    if risks and rivals:
+        print_majorities(rivals, risks)
     if budget:
         risk_tables.print_budget(experiment, budget)
     if simulation:

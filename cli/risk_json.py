@@ -21,6 +21,8 @@ def report(
             "least_loss": risks.least_loss,
             "optimal": risks.is_optimal,
             "tolerate": risks.tolerate,
+            "retries": risks.retries,
+            "runs": exact_text(risks.runs),
             "length_quantile": risks.length_quantile,
             "unobserved": {
                 name: {str(value): _losses(one) for value, one in enumerate(by_value)}

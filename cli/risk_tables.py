@@ -133,7 +133,13 @@ def budget_rows(experiment: Experiment, budget: ErrorBudget) -> list[tuple[str, 
 def print_risks(experiment: Experiment, risks: Risks, level: Fraction) -> None:
     print_table(loss_rows(experiment, risks), LOSS_HEADERS)
     each = f" in each of {experiment.channels:,} channels" if experiment.channels > 1 else ""
-    if experiment.length is not None:
+    if risks.retries:
+        print(
+            f"\nObservations: {number_text(risks.observations, 6)} on average, in "
+            f"{number_text(risks.runs, 6)} runs\nA run that leaves anything unanswered is repeated "
+            f"on the same system, and the last of at most {risks.retries + 1} counts."
+        )
+    elif experiment.length is not None:
         print(f"\nObservations: {experiment.length:,}{each}")
     else:
         print(f"\nObservations: {number_text(risks.observations, 6)} on average")

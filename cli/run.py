@@ -17,9 +17,11 @@ from ..model.program.controller import Shape
 from ..model.program.reference import ReferenceController
 from .capture_arguments import add_capture_arguments, load_capture, load_runs
 from .experiment_arguments import add_experiment_arguments, load_experiment
+from .majority import MAJORITY_HELP
 from .output import add_output_arguments
 from .run_blocks import report_noise
 from .run_decisions import print_decisions
+from .run_scores import report_scores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--query", metavar="CONTEXT", help="where to predict; without it, diagnoses alone")
     add("--rom", type=Path, metavar="FILE", help="run this image; it needs no experiment")
     add("--blocks", action="store_true", help="print only each block's disagreement rate")
+    add("--trim", action="store_true", help="a row may go on after its run has ended")
+    add("--truth", type=Path, metavar="FILE", help="count errors against these true values")
+    add("--majority", action="store_true", help=f"with --truth, {MAJORITY_HELP}")
     guessing = parser.add_mutually_exclusive_group().add_argument
     guessing("--seed", type=int, default=0, help="of the fresh bits that guess (default 0)")
     guessing("--random-bits", metavar="BITS", help="one bit a guessed unknown, for every run")
@@ -38,14 +43,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     described = any(vars(arguments)[key] is not None for key in ("experiment", "n", "r", "noise"))
     experiment = load_experiment(arguments) if described or not arguments.rom else None
+    _check_scoring(arguments, experiment)
     if arguments.rom:
         capture, decisions = _run_image(arguments, experiment)
         ends = None
     else:
         assert experiment
-        capture, decisions, ends = _run_reference(arguments, experiment)
+        whole, capture, decisions, ends = _run_reference(arguments, experiment)
 
-    if not arguments.blocks:
+    if experiment and arguments.truth:
+        report_scores(arguments, experiment, whole, capture.lengths.mean(), decisions["diagnosis"])
+    elif not arguments.blocks:
         print_decisions(capture, decisions, as_json=arguments.json)
     if experiment:
         report_noise(
@@ -54,13 +62,26 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _check_scoring(arguments: argparse.Namespace, experiment: Experiment | None) -> None:
+    if arguments.rom and (arguments.truth or arguments.trim):
+        raise InputError("--truth and --trim use the experiment's own controller; drop --rom")
+    if arguments.majority and not arguments.truth:
+        raise InputError("--majority counts errors, so give --truth too")
+    if arguments.truth and (arguments.blocks or arguments.query is not None):
+        raise InputError("--truth prints the errors of the diagnoses; drop --blocks and --query")
+    if arguments.truth and experiment and not experiment.diagnoses:
+        raise InputError("--truth counts wrong diagnoses, and the experiment has none")
+
+
 def _run_reference(
     arguments: argparse.Namespace, experiment: Experiment
-) -> tuple[Capture, dict[str, Bits], Integers]:
+) -> tuple[Capture, Capture, dict[str, Bits], Integers]:
+    """The rows as they were recorded, the runs in them, their decisions and their ends."""
     reference = ReferenceController(experiment)
     reference.program.response_outputs(arguments.query)
     _check_arguments(arguments, reference.shape)
-    capture = load_runs(arguments, experiment)
+    whole = load_runs(arguments, experiment, any_length=arguments.trim)
+    capture = whole.trimmed(reference) if arguments.trim else whole
     shape = (len(capture.lines), reference.shape.guesses)
     if arguments.random_bits or not shape[1]:
         random = np.broadcast_to(np.array(list(arguments.random_bits or ""), np.uint8), shape)
@@ -68,7 +89,7 @@ def _run_reference(
         random = np.random.default_rng(arguments.seed).integers(0, 2, shape, np.uint8)
     response, diagnosis, ends = capture.replay(reference, arguments.query, random)
     decisions = {"response": response, "diagnosis": diagnosis}
-    return capture, decisions | ({"random_bits": random} if shape[1] else {}), ends
+    return whole, capture, decisions | ({"random_bits": random} if shape[1] else {}), ends
 
 
 def _run_image(

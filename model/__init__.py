@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from .program.replay import replay
     from .program.rule import Rule, Step
     from .risks import risk
+    from .risks.majority import majorities
+    from .risks.scoring import score
     from .widths import memory
 
 __all__ = [
@@ -42,12 +44,14 @@ __all__ = [
     "ToolError",
     "compile_program",
     "fit",
+    "majorities",
     "memory",
     "paper_experiment",
     "plan",
     "replay",
     "risk",
     "run",
+    "score",
 ]
 
 if not TYPE_CHECKING:  # Else mypy would accept any name.
@@ -74,11 +78,13 @@ if not TYPE_CHECKING:  # Else mypy would accept any name.
             "UNSURE": ".program.controller",
             "compile_program": ".compile.compiler",
             "fit": ".fitting",
+            "majorities": ".risks.majority",
             "memory": ".widths",
             "paper_experiment": ".experiment.paper",
             "plan": ".planning",
             "replay": ".program.replay",
             "risk": ".risks",
             "run": ".program.controller",
+            "score": ".risks.scoring",
         },
     )

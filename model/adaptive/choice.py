@@ -9,7 +9,7 @@ from ..parts.assembly import refuse_unobserved
 from ..parts.factoring import Factoring
 from ..program.program import Program
 from ..risks.priced import expected_loss
-from .designs import evenly, exactly, in_rounds, in_shares
+from .designs import by_search, evenly, exactly, in_rounds, in_shares
 from .parts import narrowed, renumbered
 from .round_risks import is_quick
 from .sources import sources_of
@@ -40,14 +40,18 @@ def _best(experiment: Experiment, deadline: int) -> Program:
     if optimum := exactly(experiment, deadline):
         is_large = optimum.stages[0].rule.states > _SENSIBLE_NODES
         allowed = _loss(optimum) * (1 + experiment.tolerance * is_large)
-        rivals = _built(experiment, deadline, evenly, in_rounds) if is_independent else ()
+        simpler = [evenly, in_rounds] if is_independent else [by_search] * is_large
+        rivals = _built(experiment, deadline, *simpler)
         return next((one for one in rivals if _loss(one) <= allowed), optimum)
     rounds = list(_built(experiment, deadline, in_rounds))
     # Where rounds give up nothing that the others have, a long comparison is not worth its time.
     if rounds and is_independent and experiment.loss.unsure is None and not is_quick(rounds[0]):
         return rounds[0]
-    programs = [*_built(experiment, deadline, evenly), *rounds]
-    programs += _built(experiment, deadline, in_shares)
+    searched = [] if is_independent else list(_built(experiment, deadline, by_search))
+    programs = [*_built(experiment, deadline, evenly), *rounds, *searched]
+    # The share of a lone part is only as long as can be solved exactly, which is slow to find.
+    if not searched or sum(1 for site in sites if site.blocks) > 1:
+        programs += _built(experiment, deadline, in_shares)
     if not programs:
         return evenly(experiment, deadline)  # Its refusal names the part that is too large.
     losses = list(map(_loss, programs))

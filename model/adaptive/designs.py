@@ -4,12 +4,12 @@ They take an experiment whose blocks are all of use.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
-from math import sqrt
+from math import isqrt, sqrt
 
 import numpy as np
 
@@ -24,14 +24,23 @@ from ..parts.factoring import Site
 from ..parts.one_bit import turns_of
 from ..parts.part import Part, PricedChoice
 from ..parts.questions import Questions
+from ..parts.world import World
 from ..program.program import Program
 from ..program.rounds import Rounds
 from .beliefs import Beliefs, most_reads, reach
-from .induction import Strategy
+from .growing import grown
+from .induction import ReadingRule, Strategy, reading_rule
+from .network import Stakes
 from .parts import block_prices, narrowed, renumbered, with_price
+from .pruning import pruned
 from .visits import Bit, design_rounds
 
 MAX_STRATEGY_SIZE = 1 << 23
+# A search follows so many beliefs a time as about this many multiplications a pass allow.
+_SEARCH_WORK, _NARROWEST, _WIDEST = 1 << 33, 16, 64
+_DEEPEST_SEARCH = 64
+# To compare two nodes costs as much as this many more hidden states would.
+_COMPARING = 128
 
 
 @lru_cache(maxsize=8)
@@ -56,11 +65,10 @@ def _unread_outputs(questions: Questions, read: Iterable[Site]) -> int:
     return constants
 
 
-def _diagrams(questions: Questions, shares: dict[Site, tuple[Strategy, int]]) -> Program:
+def _diagrams(questions: Questions, rules: dict[Site, ReadingRule]) -> Program:
     """One part after another, each within its own share of the deadline."""
-    kept, placements, constants = Span(), [], _unread_outputs(questions, shares)
-    for site, (strategy, share) in shares.items():
-        blocks, rule, words, constant = strategy.reading(share)
+    kept, placements, constants = Span(), [], _unread_outputs(questions, rules)
+    for site, (blocks, rule, words, constant) in rules.items():
         outputs = questions.by_site[site].outputs
         columns = tuple(kept.add(outputs(word)) for word in words)
         placements.append(Placement([site.blocks[at] for at in blocks], rule, columns, kept.rank))
@@ -68,19 +76,49 @@ def _diagrams(questions: Questions, shares: dict[Site, tuple[Strategy, int]]) ->
     return assembled(questions, placements, kept.basis, constants)
 
 
-def exactly(experiment: Experiment, deadline: int) -> Program | None:
-    """The best of all controllers, if the whole experiment is small enough to solve as one part."""
+def _as_one_part(
+    experiment: Experiment, solve: Callable[[Site, tuple[PricedChoice, ...]], ReadingRule | None]
+) -> Program | None:
     priced = with_price(experiment, experiment.loss.observation or Fraction(0))
     try:
         questions = Questions(priced, tied=[range(len(experiment.schedule))])
         site = questions.factoring.sites[0]
-        depth, choices = most_reads(site.part, deadline), tuple(questions.by_site[site].choices)
-        if not choices or reach(site.part, depth, MAX_STRATEGY_SIZE) < depth:
-            return None
-        strategy = _strategy(site.part, choices, block_prices(experiment, site), depth)
-        return _diagrams(questions, {site: (strategy, depth)})
+        choices = tuple(questions.by_site[site].choices)
+        rule = solve(site, choices) if choices else None
+        return _diagrams(questions, {site: rule}) if rule else None
     except LimitError:
         return None
+
+
+def exactly(experiment: Experiment, deadline: int) -> Program | None:
+    """The best of all controllers, if the whole experiment is small enough to solve as one part."""
+
+    def solve(site: Site, choices: tuple[PricedChoice, ...]) -> ReadingRule | None:
+        depth = most_reads(site.part, deadline)
+        if reach(site.part, depth, MAX_STRATEGY_SIZE) < depth:
+            return None
+        return _strategy(site.part, choices, block_prices(experiment, site), depth).reading(depth)
+
+    return _as_one_part(experiment, solve)
+
+
+def by_search(experiment: Experiment, deadline: int) -> Program | None:
+    """One diagram for lasting bits without caps, within the tolerance of the best one found."""
+    depth = min(deadline, _DEEPEST_SEARCH)
+    if experiment.decay or any((one.repeats or depth) < depth for one in experiment.schedule):
+        return None
+
+    def solve(site: Site, choices: tuple[PricedChoice, ...]) -> ReadingRule | None:
+        states = World(site.part, keeps_draws=True).width(0) + _COMPARING
+        moves = len(site.blocks) * experiment.levels
+        width = min(isqrt(_SEARCH_WORK // (moves * states * depth**2)), _WIDEST)
+        if width < _NARROWEST:
+            return None
+        stakes = Stakes(site.part, choices, block_prices(experiment, site))
+        network = pruned(stakes, grown(stakes, depth, width), depth, float(experiment.tolerance))
+        return reading_rule(network.listed(stakes.levels), int(network.heights[-1]))
+
+    return _as_one_part(experiment, solve)
 
 
 def in_shares(experiment: Experiment, deadline: int) -> Program | None:
@@ -98,7 +136,7 @@ def in_shares(experiment: Experiment, deadline: int) -> Program | None:
         strategies[part, choices, prices] = _strategy(part, choices, prices, depth)
     shares = _best_shares([strategies[kind].losses for kind in kinds.values()], deadline)
     chosen = {
-        site: (strategies[kind], share)
+        site: strategies[kind].reading(share)
         for (site, kind), share in zip(kinds.items(), shares, strict=True)
         if share
     }

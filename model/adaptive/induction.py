@@ -63,10 +63,7 @@ class Strategy:
         return self._beliefs.successors[belief, start : start + levels].tolist()  # type: ignore[no-any-return]
 
     def _nodes(self, deadline: int) -> list[tuple[int, tuple[int, ...]]]:
-        """The distinct nodes, each after all that it leads to, as a block and an edge by level.
-
-        An edge is a node's place in the list, or the complement of a word where the run ends.
-        """
+        """The distinct nodes, as `reading_rule` takes them."""
         layers = [{0: self._firsts[deadline]}]
         for left in reversed(range(deadline)):
             reading = (one for one in layers[-1].items() if one[1] != _STOP)
@@ -86,19 +83,27 @@ class Strategy:
 
     def reading(self, deadline: int) -> ReadingRule:
         """The rule that has `losses[deadline]`."""
-        nodes = self._nodes(deadline)[::-1]
-        levels = max(len(edges) for _, edges in nodes)
-        if len(nodes) * levels > MAX_DIAGRAM_ENTRIES:
-            raise LimitError(f"its diagram has over {MAX_DIAGRAM_ENTRIES:,} entries")
-        blocks = sorted({block for block, _ in nodes})
-        constant, words = ~min(edge for _, edges in nodes for edge in edges), Span()
-        successors, folds = np.zeros((2, len(nodes), levels), np.int64)
-        for node, (_, edges) in enumerate(nodes):
-            for level, edge in enumerate(edges + edges[-1:] * (levels - len(edges))):
-                if edge < 0:
-                    folds[node, level] = words.add(~edge ^ constant)
-                else:
-                    successors[node, level] = len(nodes) - 1 - edge
-        choices = np.searchsorted(blocks, [block for block, _ in nodes])
-        rule = Diagram(choices, successors, folds, deadline)
-        return ReadingRule(tuple(blocks), rule, tuple(words.basis), constant)
+        return reading_rule(self._nodes(deadline), deadline)
+
+
+def reading_rule(listed: Sequence[tuple[int, tuple[int, ...]]], deadline: int) -> ReadingRule:
+    """From nodes that each stand after all that they lead to, as a block and an edge by level.
+
+    An edge is a node's place in the list, or the complement of a word where the run ends.
+    """
+    nodes = listed[::-1]
+    levels = max(len(edges) for _, edges in nodes)
+    if len(nodes) * levels > MAX_DIAGRAM_ENTRIES:
+        raise LimitError(f"its diagram has over {MAX_DIAGRAM_ENTRIES:,} entries")
+    blocks = sorted({block for block, _ in nodes})
+    constant, words = ~min(edge for _, edges in nodes for edge in edges), Span()
+    successors, folds = np.zeros((2, len(nodes), levels), np.int64)
+    for node, (_, edges) in enumerate(nodes):
+        for level, edge in enumerate(edges + edges[-1:] * (levels - len(edges))):
+            if edge < 0:
+                folds[node, level] = words.add(~edge ^ constant)
+            else:
+                successors[node, level] = len(nodes) - 1 - edge
+    choices = np.searchsorted(blocks, [block for block, _ in nodes])
+    rule = Diagram(choices, successors, folds, deadline)
+    return ReadingRule(tuple(blocks), rule, tuple(words.basis), constant)

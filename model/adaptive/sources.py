@@ -80,4 +80,5 @@ def _diagram_outcomes(part: Part, rule: Diagram, columns: tuple[int, ...]) -> Ou
 
     shares, prior = (np.array(list(map(mpq, one))) for one in (world.shares(), part.prior))
     chances = by_draw(np.stack(list(ended.values()))).transpose(1, 2, 0)
-    return Outcomes(list(ended), chances, shares, list(by_draw(reads) @ shares @ prior))
+    lengths = by_draw(reads)
+    return Outcomes(list(ended), chances, shares, list(lengths @ shares @ prior), list(lengths))

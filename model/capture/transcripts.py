@@ -1,7 +1,7 @@
 """Captured transcripts: a matrix with a row for each run of one channel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypedDict, Unpack
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..experiment.noise.levels import MAX_LEVELS
 from ..files import StrPath
 from ..gf2 import Bits
 from ..program.reference import ReferenceController
-from ..program.replay import Replay, WrongLength, WrongTranscript, replay
+from ..program.replay import Replay, WrongLength, WrongTranscript, replay, run_ends
 from .arrangement import (
     MEANINGS,
     Transcripts,
@@ -94,6 +94,23 @@ class Capture:
         rows = read_rows(path, Reading(widths, bit_order=self.bit_order))
         with errors_about(path, rows.notes):
             return as_known_values(rows, count, self.channels, values)
+
+    def trimmed(self, controller: ReferenceController) -> "Capture":
+        """Each row up to where its run ends, as if the source had stopped when it was told to."""
+        experiment = controller.program.experiment
+        if len(experiment.schedule) > 1 or experiment.channels > 1:
+            raise InputError(
+                "`trim`: a row that goes on can stand for a shorter one only if it reads one probe "
+                "of one channel, so the experiment must have one block and no channels"
+            )
+        lengths = np.full(len(self.lengths), experiment.length or 0)
+        if experiment.length is None:
+            lengths = run_ends(controller.program, self.observations)
+        # A row that is too short stays so, and `replay` refuses it.
+        lengths = np.minimum(lengths, self.lengths)
+        kept = self.observations[:, : lengths.max()]
+        kept = kept * (np.arange(kept.shape[1]) < lengths[:, None])
+        return replace(self, observations=kept, lengths=lengths)
 
     def replay(
         self,

@@ -16,7 +16,7 @@ from ..program.rule import Rule
 from ..program.rules import Lead, Vote
 from ..risks.block_errors import at_least, lead_error, lead_length
 from ..risks.exact import MAX_EXACT_BITS
-from .outcomes import Outcomes
+from .outcomes import Outcomes, mean_length
 from .part import Part
 from .sums import log_at_least, log_below
 
@@ -36,12 +36,13 @@ def by_formula(part: Part, rule: Rule, columns: Sequence[int]) -> Outcomes | Non
         lengths.append([length for _, length in found])
     values = [own[0] for own in read.values]
     shares = np.array([mpq(share) for share, _ in read.noise.likelihoods])
-    length = np.array(list(map(mpq, part.prior))) @ np.array(lengths)[values] @ shares
+    by_case = np.array(lengths)[values]
     words = [
         combine(columns, (1 << passed) - 1 & (1 << len(columns)) - 1)
         for passed in range(len(by_value[0][0]))
     ]
-    return Outcomes(words, np.array(by_value, object)[values], shares, [length])
+    chances = np.array(by_value, object)[values]
+    return Outcomes(words, chances, shares, [mean_length(part, by_case, shares)], [by_case])
 
 
 def _block(rule: Rule, law: Sequence[int], scale: int) -> tuple[list[Any], Any]:

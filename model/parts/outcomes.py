@@ -28,13 +28,15 @@ class Outcomes(NamedTuple):
     """`chances[case, draw, i]` is that of `words[i]`, and `shares[draw]` that of the draw.
 
     The numbers are `mpq` if exact, and otherwise `mpfr`. Unless `has_draws`, the rates that spread
-    cells draw are averaged over. `observations` has the expected number in each block.
+    cells draw are averaged over. `observations` has the expected number in each block, and
+    `lengths[block]` has it for each case and draw.
     """
 
     words: list[int]
     chances: NDArray[Any]
     shares: NDArray[Any]
     observations: list[Any]
+    lengths: list[Any]
     has_draws: bool = True
 
     def by_case(self) -> NDArray[Any]:
@@ -82,9 +84,17 @@ def outcomes(
         run.data[:, 0].tolist(),
         run.chances(by_word.transpose(1, 2, 0)),
         run.shares,
+        [mean_length(part, own, run.shares) for own in lengths],
         lengths,
         has_draws,
     )
+
+
+def mean_length(part: Part, lengths: Any, shares: NDArray[Any]) -> Any:
+    """Of one block. `lengths` is by case and draw, or one number for all."""
+    if not isinstance(lengths, np.ndarray):
+        return lengths
+    return np.array(list(map(mpq, part.prior))) @ lengths @ shares
 
 
 def _steps(rule: Rule) -> int:
@@ -114,7 +124,7 @@ class _Run:
         return converted
 
     def cross(self, block: int, rule: Rule, columns: Sequence[int], register: int) -> Any:
-        """Runs a block, and returns its expected length."""
+        """Runs a block, and returns its expected length, by case and draw if it varies."""
         world = self._world
         (likelihoods, scale), (move, move_scale) = world.likelihoods(block), world.decay(block)
         levels, likelihoods = _distinct_levels(rule, likelihoods)
@@ -155,7 +165,7 @@ class _Run:
             return mpq(rule.span)
         by_draw = reads.sum(axis=1).reshape(len(reads), -1)
         by_draw = by_draw if len(self.shares) > 1 else by_draw.sum(axis=1, keepdims=True)
-        return np.array(list(map(mpq, self._part.prior))) @ self.chances(by_draw) @ self.shares
+        return self.chances(by_draw)
 
 
 def _distinct_levels(rule: Rule, likelihoods: Mass) -> tuple[Integers, Mass]:

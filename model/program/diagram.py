@@ -1,7 +1,10 @@
 """A rule that chooses its probes by walking down a decision diagram."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import final
+
+import numpy as np
 
 from ..arrays import Integers
 from .ops import Ops, W
@@ -39,6 +42,10 @@ class Diagram(Rule):
             length += 1
         return length
 
+    @cached_property
+    def _ends(self) -> Integers:
+        return (self.successors == 0).astype(np.int64)
+
     def length_in_words(self) -> str:
         return f"at most {self.longest}"
 
@@ -47,7 +54,9 @@ class Diagram(Rule):
 
     def step(self, ops: Ops[W], state: W, seen: W, observation: W) -> Step[W]:
         following = ops.lookup(self.successors, state, observation)
-        return Step(following, ops.lookup(self.folds, state, observation), ops.equal(following, 0))
+        # A table of its own makes a smaller and faster core than a comparison of `following`.
+        ends = ops.lookup(self._ends, state, observation)
+        return Step(following, ops.lookup(self.folds, state, observation), ends)
 
     def invariant(self, ops: Ops[W], state: W, seen: W) -> W:
         return ops.less(state, self.states)

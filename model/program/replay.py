@@ -84,6 +84,11 @@ def replay(
     return Replay(*read_planes(program, kept, random.T, query), ends)
 
 
+def run_ends(program: Program, observations: Bits) -> Integers:
+    """How many observations the run in each row takes, or more than the row has."""
+    return run_stages(program, _Recorded(program, observations, 0))[1][:, -1]
+
+
 def counts_by_block(program: Program, observations: Bits) -> Integers:
     """For whole runs: by block, the observations of each run that are 0, and those that are not."""
     source = _Counted(program, observations)

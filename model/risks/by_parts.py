@@ -6,6 +6,7 @@ for each part, how its shares of the two are distributed together.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -34,7 +35,8 @@ TRUTH, SHOWN, UNSURE = 1, 2, 4
 class Source(NamedTuple):
     """A part. Bit j of `truths[case]`, `shown[word]` or `unsure[word]` is its share of target j.
 
-    `chances[case, word]` includes the `prior`. Two runs on one system also need the `outcomes`.
+    `chances[case, word]` includes the `prior`. Two runs on one system also need the `outcomes`
+    of its `blocks`.
     """
 
     chances: NDArray[Any]
@@ -43,6 +45,7 @@ class Source(NamedTuple):
     unsure: list[int]
     prior: NDArray[Any] | None = None
     outcomes: Outcomes | None = None
+    blocks: tuple[int, ...] = ()
 
     @property
     def targets(self) -> int:
@@ -83,13 +86,23 @@ class PartSources:
         self.truth = factoring.constants
         self.sources = [self._source(site) for site in progress(factoring.sites, "parts")]
         for guess in transpose([one.random for one in outputs], program.shape.guesses):
-            coin = Outcomes([0, 1], np.full((1, 1, 2), mpq(1, 2)), np.array([mpq(1)]), [])
+            coin = Outcomes([0, 1], np.full((1, 1, 2), mpq(1, 2)), np.array([mpq(1)]), [], [])
             self.sources.append(Source(coin.by_case(), [0], [0, guess], [0, 0], coin.shares, coin))
+        self._index()
+
+    def _index(self) -> None:
         self._laws: dict[int, dict[int, Any]] = {}
         self._by_target: dict[int, list[Source]] = defaultdict(list)
         for source in self.sources:
             for target in set_bits(source.targets):
                 self._by_target[target].append(source)
+
+    def with_sources(self, sources: list[Source]) -> "PartSources":
+        """The same program, where the parts have other chances."""
+        other = copy(self)
+        other.sources = sources
+        other._index()
+        return other
 
     def _apart(self, outputs: int) -> tuple[int, int]:
         return outputs % (1 << self._targets), outputs >> self._targets
@@ -113,7 +126,7 @@ class PartSources:
         self._observations |= zip(site.blocks, found.observations, strict=True)
         kept = [combine(words.basis, word) for word in found.words]
         source = self._wired(site, found.by_case() * prior[:, None], kept)
-        return source._replace(prior=prior, outcomes=found)
+        return source._replace(prior=prior, outcomes=found, blocks=site.blocks)
 
     def _outcomes(
         self, site: Site, stages: Sequence[Stage], columns: Sequence[Sequence[int]]

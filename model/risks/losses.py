@@ -60,6 +60,8 @@ class Risks:
     `miss` and `false_alarm` are given a diagnosis's true value. No controller's `expected_loss` is
     below `least_loss`, and `is_optimal` says that this one's is shown to be the least. If
     `states` is given, both speak only of controllers with at most so many, to one part in 10^9.
+
+    With `retries` the losses are the last run's, and `observations` are those of all the `runs`.
     """
 
     hamming: Loss | None
@@ -81,6 +83,8 @@ class Risks:
     false_alarm: tuple[Loss | None, ...] = ()
     unsure: tuple[Loss | None, ...] = ()
     states: int | None = None
+    retries: int = 0
+    runs: Fraction = Fraction(1)
 
     def losses(self) -> dict[str, Loss | None]:
         """Those that the experiment has, by the keys of `reasons`."""

@@ -23,6 +23,13 @@ def _value(reading: Reading, unknowns: Bits, rows: Integers | slice) -> Bits:
     return values
 
 
+def values_of(
+    readings: Sequence[Reading], unknowns: Bits, rows: Integers | slice = slice(None)
+) -> Bits:
+    """From `unknowns[unknown, run]`, the true readings, with a row for each of these runs."""
+    return np.stack([_value(one, unknowns, rows) for one in readings], axis=1)
+
+
 class NoisyRuns:
     """Each run has a mechanism of its own, and each of its probes draws its rates once.
 
@@ -48,7 +55,7 @@ class NoisyRuns:
 
     def values(self, readings: Sequence[Reading], rows: Integers | slice = slice(None)) -> Bits:
         """What the readings truly are at the start, with a row for each of these runs."""
-        return np.stack([_value(one, self._unknowns, rows) for one in readings], axis=1)
+        return values_of(readings, self._unknowns, rows)
 
     def _chances_of_one(self, index: int) -> Floats:
         """For a block: a row for the runs outside a burst, and a row for them inside one."""

@@ -21,8 +21,11 @@ from .exact import to_fraction
 from .losses import Loss, Risks
 from .matching import program_of
 from .opaque import tabulated_program
+from .retries import RetriedSources
 
 _ROUNDED = "they would take too long, so the figures are rounded to about 9 digits"
+
+_Sources = PartSources | RetriedSources
 
 
 def _loss(value: Any) -> Loss:
@@ -43,11 +46,11 @@ def _left_open(law: dict[int, Any]) -> Any:
     return _chance(law, *(event for event in law if event & UNSURE))
 
 
-def _mean_failure(sources: PartSources, events: list[range]) -> Any:
+def _mean_failure(sources: _Sources, events: list[range]) -> Any:
     return sum(map(sources.any_wrong, events)) / len(events)
 
 
-def expected_loss(sources: PartSources) -> Any:
+def expected_loss(sources: _Sources) -> Any:
     experiment, prices = sources.experiment, sources.experiment.loss
     diagnoses = range(len(experiment.diagnoses))
     laws, unsure = list(map(sources.target_law, diagnoses)), mpq(prices.unsure or 0)
@@ -66,7 +69,7 @@ def expected_loss(sources: PartSources) -> Any:
     return total
 
 
-def with_conditionals(risks: Risks, sources: PartSources) -> Risks:
+def with_conditionals(risks: Risks, sources: _Sources) -> Risks:
     """The risks with each diagnosis's `miss` and `false_alarm`."""
     laws = list(map(sources.target_law, range(len(sources.experiment.diagnoses))))
     return replace(
@@ -81,13 +84,16 @@ def risks_by_parts(
     world: Experiment,
     controller: Controller | None,
     tolerate: int,
+    retries: int = 0,
 ) -> tuple[Risks, Fraction | None]:
     """The risks in `world`, and a least loss that holds if the program was compiled for it."""
     if controller is None:
         program = compile_program(experiment)
     else:
         program = program_of(experiment, controller) or tabulated_program(experiment, controller)
-    risks = _priced_risks(world, program, tolerate)
+    if retries:
+        return _retried_risks(world, program, retries), None
+    risks = _one_run_s_risks(world, program, tolerate)
     return risks, _least_loss(program, risks.expected_loss) if risks.expected_loss else None
 
 
@@ -116,23 +122,48 @@ def _mean_length(program: Program, sources: PartSources) -> Fraction:
     return _loss(program.shape.length or sum(map(sources.observations, blocks))).mean
 
 
-def _priced_risks(experiment: Experiment, program: Program, tolerate: int) -> Risks:
+def _unless_too_large(
+    reasons: dict[str, str], key: str, figure: Callable[..., Any], *arguments: object
+) -> Loss | None:
+    try:
+        return _loss(figure(*arguments))
+    except LimitError as error:
+        reasons[key] = str(error)
+        return None
+
+
+def _one_run_s_risks(experiment: Experiment, program: Program, tolerate: int) -> Risks:
     """Every figure of a program in this experiment's world, but for `least_loss`."""
-    sources, reasons = _sources(experiment, program), dict[str, str]()
+    sources = _sources(experiment, program)
+    risks = _priced_risks(experiment, sources, _mean_length(program, sources), tolerate)
+    reasons = dict(risks.reasons)
+    differing = tuple(
+        _unless_too_large(reasons, f"two_runs_differ[{at}]", sources.two_runs_differ, at)
+        for at in range(len(experiment.diagnoses))
+    )
+    if program.shape.length is None:
+        reasons["length_quantile"] = "for this controller only the expected length is computed"
+    return replace(
+        risks, two_runs_differ=differing, length_quantile=program.shape.length, reasons=reasons
+    )
 
-    def unless_too_large(key: str, figure: Callable[..., Any], *arguments: object) -> Loss | None:
-        try:
-            return _loss(figure(*arguments))
-        except LimitError as error:
-            reasons[key] = str(error)
-            return None
 
+def _retried_risks(experiment: Experiment, program: Program, retries: int) -> Risks:
+    sources = RetriedSources(_sources(experiment, program), retries)
+    length = sum(map(sources.observations, range(len(sources.experiment.schedule))))
+    risks = _priced_risks(experiment, sources, _loss(length).mean, 0)
+    return replace(risks, retries=retries, runs=_loss(sources.runs()).mean)
+
+
+def _priced_risks(
+    experiment: Experiment, sources: _Sources, observations: Fraction, tolerate: int
+) -> Risks:
+    reasons: dict[str, str] = {}
     events, diagnoses = loss_events(experiment), range(len(experiment.diagnoses))
     found = {
-        key: unless_too_large(key, _mean_failure, sources, events[key])
+        key: _unless_too_large(reasons, key, _mean_failure, sources, events[key])
         for key in progress(events, "losses")
     }
-
     risks = Risks(
         hamming=found.get("hamming"),
         vector=found.get("vector"),
@@ -140,23 +171,16 @@ def _priced_risks(experiment: Experiment, program: Program, tolerate: int) -> Ri
         mechanism=None,
         diagnosis=tuple(found[f"diagnosis[{at}]"] for at in diagnoses),
         any_channel=any_channel_loss(experiment, found.get("any_diagnosis"), tolerate, reasons),
-        two_runs_differ=tuple(
-            unless_too_large(f"two_runs_differ[{at}]", sources.two_runs_differ, at)
-            for at in diagnoses
-        ),
-        observations=_mean_length(program, sources),
+        two_runs_differ=(),
+        observations=observations,
         tolerate=tolerate,
-        length_quantile=program.shape.length,
         reasons=reasons,
-        expected_loss=unless_too_large("expected_loss", expected_loss, sources),
+        expected_loss=_unless_too_large(reasons, "expected_loss", expected_loss, sources),
         unsure=tuple(_loss(_left_open(sources.target_law(at))) for at in diagnoses),
     )
-    risks = with_conditionals(risks, sources)
-    if program.shape.length is None:
-        reasons["length_quantile"] = "for this controller only the expected length is computed"
     if risks.expected_loss and not risks.expected_loss.is_exact:
         reasons["rounded"] = _ROUNDED
-    return risks
+    return with_conditionals(risks, sources)
 
 
 def _least_loss(program: Program, own: Loss) -> Fraction:

@@ -32,6 +32,7 @@ _MAX_QUANTILE = 0.999999999
 # Up to here the push is quick, and it alone finds the worst mechanism under skewed bursts.
 _PUSHED_RANK = 9
 _PUSHED_STEPS = 1 << 14
+_MAX_RETRIES = 16
 
 
 def risk(
@@ -43,6 +44,7 @@ def risk(
     bursts: Bursts | None = None,
     quantile: Number = QUANTILE,
     tolerate: int = 0,
+    retries: int = 0,
 ) -> Risks:
     """The exact risks of the experiment's controller, one independent part at a time.
 
@@ -50,7 +52,8 @@ def risk(
     transitions instead. `true_noise`, `true_decay` and `bursts` change the world, and leave the
     controller as it is. `quantile` is the share of runs that stay within `length_quantile`.
     `any_channel` counts only runs with more than `tolerate` wrong channels, as before an outer code
-    that corrects so many.
+    that corrects so many. With `retries`, a run that leaves anything unanswered is repeated on the
+    same system, up to so many times, and the last one counts.
     """
     level = fields.probability(quantile, "quantile")
     if not 0 < float(level) <= _MAX_QUANTILE:
@@ -58,6 +61,8 @@ def risk(
     experiment, controller = judged(experiment, controller)
     tolerate = tolerated_channels(experiment, tolerate)
     world = true_world(experiment, true_noise, true_decay)
+    if retries:
+        _check_retries(world, retries)
     program = controller and program_of(experiment, controller)
     designed = program.experiment if program else world
     needs_parts = any(one.has_own_odds or one.deadline for one in (experiment, world, designed))
@@ -68,17 +73,27 @@ def risk(
     if needs_parts or (program and program.is_capped and not bursts and not _is_pushed(world)):
         from .priced import risks_by_parts  # Late: most experiments never need it.
 
-        risks, least = risks_by_parts(experiment, world, controller, tolerate)
+        risks, least = risks_by_parts(experiment, world, controller, tolerate, retries)
     else:
         risks = _plain_risks(experiment, controller, world, bursts, level, tolerate)
         least = risks.expected_loss.mean if risks.expected_loss else None
-    if bursts or (program and program.has_own_rules):
+    if bursts or retries or (program and program.has_own_rules):
         return risks
     if controller or true_noise is not None or true_decay is not None:
         least = least_loss_without_cap(world)
     if experiment.state_bits is not None and controller and (not program or program.is_capped):
         return with_least_loss(risks, world, least or 0, 1 << experiment.state_bits)
     return risks if least is None else with_least_loss(risks, world, least, None)
+
+
+def _check_retries(world: Experiment, retries: int) -> None:
+    fields.count(retries, "`retries`", _MAX_RETRIES)
+    if world.loss.unsure is None:
+        raise InputError("`retries`: nothing is left unanswered; give unsure a price under [loss]")
+    if world.decay:
+        raise InputError("`retries` cannot go with decay, since a retry would meet other values")
+    if world.channels > 1:
+        raise InputError("`retries` are worked out for one channel; give `channels=1`")
 
 
 def _is_pushed(world: Experiment) -> bool:

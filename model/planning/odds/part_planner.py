@@ -81,7 +81,8 @@ class PartPlanner:
             ]
             planned.append(with_repeats(goal.experiment, repeats))
             if self._chooses_price:
-                planned += stopping_plans(goal, aim, repeats, self._longest, deadline)
+                stopping, timed_out = stopping_plans(goal, aim, repeats, self._longest, deadline)
+                planned += stopping
         found = [_Checked(one, goal, self._freedom) for one in planned]
         found = [one for one in found if aim.admits(one.outcome)]
         is_admitted = bool(found)
@@ -96,7 +97,8 @@ class PartPlanner:
         is_proved = bool(is_admitted and outcome and aim.rank(outcome)[0] <= bound)
         doubt = OUT_OF_TIME
         if self._chooses_price:
-            is_proved, bound, doubt = False, mpq(0), "because only some prices and caps were tried"
+            is_proved, bound = False, mpq(0)
+            doubt = doubt if timed_out else "because only some prices and caps were tried"
         elif search.is_approximate and not timed_out:
             doubt = "because the rules for levels and decay are only within the tolerance"
         bound = min(bound, aim.rank(best.outcome)[0])

@@ -1,9 +1,9 @@
 """The price of an observation that ends blocks early enough for a budget or a target."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 from gmpy2 import mpq
 
@@ -11,6 +11,7 @@ from ...deadline import Deadline, OutOfTime
 from ...errors import LimitError
 from ...experiment import Experiment
 from ...parts.evidence import log_of
+from ...risks.exact import Exact, to_fraction
 from ..aims import Aim, ReachTarget
 from ..problem import Outcome
 from .part_goal import PartGoal
@@ -18,58 +19,95 @@ from .prices import LOG_LIMIT, short_price
 from .rescheduling import with_repeats
 from .tasks import answers
 
-_FINEST_STEP = 0.02
+# The first step down from the highest price, on a logarithmic scale. Later steps double.
+_FIRST_STEP = 6.0
+
+
+class _Trial(NamedTuple):
+    """`answering` is what the wrong answers cost, and `effort` what the price is paid for."""
+
+    caps: list[int]
+    price: Fraction
+    outcome: Outcome
+    answering: Exact
+    effort: Exact
 
 
 def stopping_plans(
     fixed: PartGoal, aim: Aim, repeats: Sequence[int], longest: int, deadline: Deadline
-) -> list[Experiment]:
-    """The best plan found with caps of several times these fixed repeats, if there is one.
-
-    A higher price gives fewer observations and more loss, so it is found by bisection.
-    """
+) -> tuple[list[Experiment], bool]:
+    """The best plan found with caps of several times these fixed repeats, if there is one; and
+    whether the time ran out."""
     prices = fixed.experiment.loss
     highest = max(prices.miss, prices.false_alarm, Fraction(1)) / min(
         filter(None, fixed.experiment.cost.values()), default=1
     )
-    found: list[tuple[Outcome, list[int], Fraction]] = []
     try:
-        priced = with_repeats(fixed.experiment, repeats, observation=highest)
-        goal = PartGoal(priced, fixed.loss)
+        goal = PartGoal(with_repeats(fixed.experiment, repeats, observation=highest), fixed.loss)
     except LimitError:  # A price joins the parts of each output, and they became too large.
-        return []
+        return [], False
+    trials: list[_Trial] = []
 
-    def bisect(caps: list[int]) -> None:
-        pairs = zip(goal.tasks, goal.sites, strict=True)
-        tasks = [task.with_repeats([caps[at] for at in site.blocks]) for task, site in pairs]
+    def attempt(caps: list[int], price: Fraction) -> _Trial:
+        repriced = cache(lambda task: task.with_observation_price(price / highest))
+        tasks = [
+            repriced(task.with_repeats([caps[at] for at in site.blocks]))
+            for task, site in zip(goal.tasks, goal.sites, strict=True)
+        ]
+        with Deadline(deadline.remaining() / 2).enforced():
+            found = [(task, answers(task)) for task in tasks]
+            outcome = Outcome(
+                {}, mpq(sum(one.observations for _, one in found)), goal.loss_of(tasks)
+            )
+        answering = sum(one.loss(choice) for task, one in found for choice in task.choices)
+        effort = sum(one.paid for _, one in found) / mpq(price or 1)
+        trials.append(_Trial(caps, price, outcome, answering, effort))
+        return trials[-1]
 
-        def admits(price: Fraction) -> bool:
-            repriced = cache(lambda task: task.with_observation_price(price / highest))
-            own = list(map(repriced, tasks))
-            with Deadline(deadline.remaining() / 2).enforced():
-                length = mpq(sum(answers(one).observations for one in own))
-                outcome = Outcome({}, length, goal.loss_of(own))
-            if is_admitted := aim.admits(outcome):
-                found.append((outcome, caps, price))
-            return is_admitted
-
-        # The step doubles until the price is too low, since the range spans many magnitudes.
-        high, low, step = log_of(highest), None, 8.0
-        while (
-            not deadline.passed and high > -LOG_LIMIT and (low is None or high - low > _FINEST_STEP)
-        ):
-            middle, step = high - step if low is None else (low + high) / 2, 2 * step
-            if admits(short_price(middle)) == isinstance(aim, ReachTarget):
-                low = middle
-            else:
-                high = middle
-        if low is None and not deadline.passed:
-            admits(Fraction(0))
-
+    is_late = False
+    # A shorter cap fills the gaps between the few rules that one-bit noise has. Rules for levels
+    # and decay lie closer together and are slow to find, so for them it is only a fallback.
+    is_rounded = fixed.experiment.decay or fixed.experiment.levels > 2
     for times in (4, 2, 1):
-        with suppress(LimitError, OutOfTime):
-            bisect([min(times * (count + 1), longest) for count in repeats])
-    if not found:
-        return []
-    _, caps, price = min(found, key=lambda one: aim.rank(one[0]))
-    return [with_repeats(fixed.experiment, caps, observation=price)]
+        caps = [min(times * (count + 1), longest) for count in repeats]
+        try:
+            _close_in(partial(attempt, caps), highest, aim)
+        except LimitError:
+            continue
+        except OutOfTime:
+            is_late = True
+            continue
+        if is_rounded:
+            break
+    admitted = [one for one in trials if aim.admits(one.outcome)]
+    best = sorted(admitted, key=lambda one: aim.rank(one.outcome))[:1]
+    return [
+        with_repeats(fixed.experiment, one.caps, observation=one.price) for one in best
+    ], is_late
+
+
+def _close_in(attempt: Callable[[Fraction], _Trial], highest: Fraction, aim: Aim) -> None:
+    """Tries prices until two neighbouring rules lie on either side of the aim.
+
+    A higher price gives fewer observations and more loss. At the price for which two rules cost the
+    same, any rule between them costs less, so that price finds one if there is any.
+    """
+
+    def is_low(trial: _Trial) -> bool:
+        return aim.admits(trial.outcome) == isinstance(aim, ReachTarget)
+
+    high = low = attempt(highest)
+    step = _FIRST_STEP
+    while not is_low(low):
+        if not low.price:
+            return
+        logarithm, step = log_of(low.price) - step, 2 * step
+        high, low = low, attempt(short_price(logarithm) if logarithm > -LOG_LIMIT else Fraction(0))
+    while low.price and low.effort > high.effort and high.answering > low.answering:
+        even = (high.answering - low.answering) / (low.effort - high.effort)
+        if not low.price < (price := short_price(log_of(to_fraction(even)))) < high.price:
+            return
+        trial = attempt(price)
+        if not high.effort < trial.effort < low.effort:
+            return
+        low, high = (trial, high) if is_low(trial) else (low, trial)

@@ -1,5 +1,7 @@
 """Controllers under a deadline, their risks and the bounds, beside a listing of every run."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from deadlines import bits_table, least_within, random_bits, random_deadline
@@ -97,3 +99,43 @@ def test_a_large_diagram_gives_way_to_rounds_within_the_tolerance():
     assert kinds == [Diagram, Rounds]
     least = risk(exact).expected_loss.value
     assert least < risk(loose).expected_loss.value <= 1.5 * least
+
+
+def pools(lanes, deadline, **keys):
+    """Each lane alone, each pair of neighbours, and all of them."""
+    names = [f"lane{at}" for at in range(lanes)]
+    groups = [names, *([one] for one in names), *(names[at : at + 2] for at in range(0, lanes, 2))]
+    return Experiment(
+        name="pools",
+        noise={"zero_to_one": "2%", "one_to_zero": "10%"},
+        unknowns=names,
+        ports=[f"p{at}" for at in range(len(groups))],
+        system={"0": [" | ".join(group) for group in groups]},
+        schedule=[{"port": f"p{at}"} for at in range(len(groups))],
+        diagnoses=names,
+        deadline=deadline,
+        prior=dict.fromkeys(names, "1%"),
+        loss={"miss": 1000, "false_alarm": 100, "unsure": 10, "observation": "1/10"},
+        **keys,
+    )
+
+
+@pytest.mark.parametrize("seed", range(100, 112))
+def test_a_search_has_exact_risks_and_finds_the_best_of_a_small_experiment(seed, monkeypatch):
+    as_if_large(monkeypatch, designs.by_search)
+    table = random_deadline(seed) | {"tolerance": "1%"}
+    table.pop("decay", None)
+    for block in table["schedule"]:
+        block.pop("repeats", None)
+    risks, rule = check_runs(table)
+    least = least_within(table)
+    assert least <= risks.expected_loss.exact
+    assert rule is not Diagram or risks.expected_loss.exact <= least * Fraction("1.011")
+
+
+def test_pools_use_a_deadline_past_the_exact_diagram_and_a_tolerance_shrinks_them():
+    fine, coarse = (pools(4, 14, tolerance=one) for one in ("1%", "10%"))
+    nodes = [ReferenceController(one).program.stages[0].rule.states for one in (fine, coarse)]
+    losses = [risk(one).expected_loss.value for one in (fine, coarse, pools(4, 5))]
+    assert 2 * nodes[1] < nodes[0]
+    assert losses[1] < 1.11 * losses[0] and losses[0] < 0.7 * losses[2]
