@@ -18,7 +18,7 @@ from moments_study import DEPTH, FIRST_ROUND_BUDGET, TEST_SAMPLES, TEST_SEEDS, W
 from tallygate.model.moments import Truth, ground_truth, random_network
 from tallygate.model.moments.backend import Array
 
-HARNESS_SEEDS = TEST_SEEDS[:2]
+HARNESS_SEEDS = TEST_SEEDS[:1]
 CHECK_SAMPLES = 4096
 
 

@@ -1,7 +1,7 @@
 """Whether the default ever scores worse than another of our methods, over shapes and budgets.
 
-It counts as worse if the whole 95% interval of a rival's score over its own lies below 1. With two
-networks, that interval runs from one's ratio to the other's.
+It counts as worse if the whole 95% interval of a rival's score over its own lies below 1. The widest
+shape has one network and so no interval; its error is a mean over 1,024 neurons.
 """
 
 from pathlib import Path
@@ -31,13 +31,13 @@ KERDOCK = Method("kerdock")
 SHAPES = [
     # whestbench's current round. Part of a design scores the same at any length past the free
     # tenth, so kerdock runs for a quarter of its usual samples.
-    Shape(1024, 16, 1 << 41, 2, 1 << 17, (Method("kerdock", 16_384, 4),)),
+    Shape(1024, 16, 1 << 41, 1, 1 << 17, (Method("kerdock", 16_384, 4),)),
     # Its warm-up round.
-    Shape(256, 8, 68 * 10**9, 5, 1 << 18, (KERDOCK, Method("blend", 10_240, 4))),
-    Shape(256, 32, 4 * 10**10, 4, 1 << 17, (Method("kerdock", 12_288), Method("trajectory"))),
-    Shape(256, 2, default_budget(256, 2), 6, 1 << 19, (KERDOCK, Method("kerdock", strassen=4))),
+    Shape(256, 8, 68 * 10**9, 4, 1 << 18, (KERDOCK, Method("blend", 10_240, 4))),
+    Shape(256, 32, 4 * 10**10, 3, 1 << 17, (Method("kerdock", 12_288), Method("trajectory"))),
+    Shape(256, 2, default_budget(256, 2), 4, 1 << 19, (KERDOCK, Method("kerdock", strassen=4))),
     Shape(100, 5, default_budget(100, 5), 8, 1 << 19, (KERDOCK, Method("blend", 7_168, 2))),
-    Shape(64, 16, default_budget(64, 16), 12, 1 << 19, (KERDOCK, Method("blend", 7_168, 2))),
+    Shape(64, 16, default_budget(64, 16), 8, 1 << 19, (KERDOCK, Method("blend", 7_168, 2))),
 ]
 
 

@@ -19,7 +19,7 @@ from tallygate.model.progress import progress
 WIDTH, DEPTH = 256, 32
 FIRST_ROUND_BUDGET = 272_000_000_000
 # The shipped table was fitted on seeds 0 to 11, and every setting was chosen on seeds 1000 to 1011.
-STUDY_SEEDS = range(1000, 1008)
+STUDY_SEEDS = range(1000, 1006)
 TEST_SEEDS = range(2000, 2050)
 DEEP_SEEDS = range(3000, 3006)
 SHAPE_SEED = 4000

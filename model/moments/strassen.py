@@ -37,7 +37,7 @@ def product_flops(rows: int, inner: int, levels: int) -> float:
         return rows * (2 * inner - 1)
     growth = 1.75**levels
     sums = (inner + 1.75 * rows) * (growth - 1) / 0.75
-    return growth * rows * (2 * inner / 2**levels - 1) + sums + 2 * inner + rows
+    return growth * rows * (2 * (inner >> levels) - 1) + sums + 2 * inner + rows
 
 
 class StrassenProduct:
