@@ -95,7 +95,7 @@ def print_harness(figures: dict[str, Array], cache: Path) -> None:
         ]
         rows.append([estimator, *(f"{np.mean(column):.4g}" for column in columns)])
     headers = ["its FLOPs / ours", "its error / ours", "its score", "billed seconds", "seconds"]
-    print_table(rows, [f"in the harness, {count} networks", *headers])
+    print_table(rows, ["in the harness", *headers])
 
 
 def main() -> None:

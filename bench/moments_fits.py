@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from moments_carrier import against_samples, carried
-from moments_study import DEPTH, STUDY_SAMPLES, STUDY_SEEDS, WIDTH, raw_error
+from moments_study import DEPTH, NARROW_WIDTH, STUDY_SAMPLES, STUDY_SEEDS, raw_error
 
 from tallygate.model.moments import ground_truth
 from tallygate.model.moments.backend import Array
@@ -30,7 +30,7 @@ POOLED_FITS = 4
 def cross_fitted(fold: int, cache: Path) -> dict[str, Array]:
     """Fit on one half of the study networks, and give the errors on each of the other half."""
     training, judged = (
-        {seed: training_example(WIDTH, DEPTH, seed, STUDY_SAMPLES, cache) for seed in seeds}
+        {seed: training_example(NARROW_WIDTH, DEPTH, seed, STUDY_SAMPLES, cache) for seed in seeds}
         for seeds in (STUDY_SEEDS[fold::2], STUDY_SEEDS[1 - fold :: 2])
     )
     examples = list(training.values())
@@ -78,7 +78,7 @@ def _fit_on_true_states(examples: Sequence[Example]) -> Array:
     for layer in range(DEPTH):
         equations = []
         for example in examples:
-            state = example.targets[layer - 1] if layer else input_moments(WIDTH)
+            state = example.targets[layer - 1] if layer else input_moments(NARROW_WIDTH)
             closure = close(state, example.weights[layer])
             candidates = slots(closure, example.fields[layer])
             equations.append(
@@ -93,7 +93,7 @@ def _pooled_fit(examples: Sequence[Example], rows: Array) -> Array:
     equations = []
     with np.errstate(all="ignore"):
         for example in examples:
-            state = input_moments(WIDTH)
+            state = input_moments(NARROW_WIDTH)
             for layer, fields, target in zip(
                 example.weights, example.fields, example.targets, strict=True
             ):

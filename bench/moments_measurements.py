@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from moments_probes import design_probe, true_fields
-from moments_study import DEPTH, STUDY_SAMPLES, TEST_SAMPLES, WIDTH, raw_error
+from moments_study import DEPTH, NARROW_WIDTH, STUDY_SAMPLES, TEST_SAMPLES, WIDTH, raw_error
 
 from tallygate.model.moments import (
     Method,
@@ -98,7 +98,7 @@ def study(seed: int, cache: Path) -> dict[str, Array]:
 
 def probes(seed: int, cache: Path) -> dict[str, Array]:
     """Each probe's variances, its fields' slope on the true ones, and the chain's error."""
-    weights = random_network(WIDTH, DEPTH, seed)
+    weights = random_network(NARROW_WIDTH, DEPTH, seed)
     truth = ground_truth(weights, STUDY_SAMPLES, products=True, cache=cache)
     exact, schedule = true_fields(weights, truth), by_layer(load_table())
     seeds = range(seed * PROBE_SEEDS, (seed + 1) * PROBE_SEEDS)

@@ -1,7 +1,7 @@
 """Whether the default ever scores worse than another of our methods, over shapes and budgets.
 
-It counts as worse if the whole 95% interval of a rival's score over its own lies below 1. The widest
-shape has one network and so no interval; its error is a mean over 1,024 neurons.
+It counts as worse if the whole 95% interval of a rival's score over its own lies below 1. The
+widest shape has one network and so no interval; its error is a mean over 1,024 neurons.
 """
 
 from pathlib import Path

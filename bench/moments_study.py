@@ -17,6 +17,8 @@ from tallygate.model.output_files import write_files
 from tallygate.model.progress import progress
 
 WIDTH, DEPTH = 256, 32
+# The studies of other fits and probes run at half the width, for a quarter of the time.
+NARROW_WIDTH = 128
 FIRST_ROUND_BUDGET = 272_000_000_000
 # The shipped table was fitted on seeds 0 to 11, and every setting was chosen on seeds 1000 to 1011.
 STUDY_SEEDS = range(1000, 1006)

@@ -35,7 +35,7 @@ def product_flops(rows: int, inner: int, levels: int) -> float:
     """The cost for each column of the right-hand matrix, with its copies in and out."""
     if not _halves(levels, rows, inner):
         return rows * (2 * inner - 1)
-    growth = 1.75**levels
+    growth: float = 1.75**levels
     sums = (inner + 1.75 * rows) * (growth - 1) / 0.75
     return growth * rows * (2 * (inner >> levels) - 1) + sums + 2 * inner + rows
 
