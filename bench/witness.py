@@ -30,6 +30,16 @@ def pooled_parts(chance: random.Random) -> Experiment:
     )
 
 
+def ring_inquiry(radius: int, width: int, count: int, budget: int | None) -> Job:
+    def job() -> str:
+        rules = witness.nearby_rules(0, radius, 3, count)
+        ring = witness.RingAutomata(rules, radius, width)
+        inquiry = witness.identify(ring, partial(ring.step, rules[-1]), budget=budget)
+        return f"{inquiry.status}, in {len(inquiry.steps)} rows"
+
+    return job
+
+
 def main() -> None:
     chance = random.Random(1)
 
@@ -49,6 +59,19 @@ def main() -> None:
         ("suite, 1,000 unknowns, 10,000 sparse probes", suite(sparse), 5),
         ("repeats for 1e-9 at noise 0.49", partial(witness.fewest_repeats, "0.49", "1e-9"), None),
         ("controllers, n = r = 51", partial(witness.find_difference, long_run, long_run), None),
+    ]
+    jobs += [
+        ("identify and confirm, radius 2, width 64, 128 rules", ring_inquiry(2, 64, 128, 12), 1),
+        (
+            "identify and confirm, radius 3, width 256, 1,024 rules",
+            ring_inquiry(3, 256, 1024, 40),
+            5,
+        ),
+        (
+            "identify and confirm, radius 5, width 1,024, 8,192 rules",
+            ring_inquiry(5, 1024, 8192, None),
+            None,
+        ),
     ]
     pools = pooled_parts(chance)
     jobs += [

@@ -11,7 +11,7 @@ from ...model.witness.amounts import exact
 from ...model.witness.ring import RingAutomata, nearby_rules
 from ..output import add_output_arguments, print_json, print_table
 
-_CHOOSERS = ("identification", "information", "beam", "learned", "coverage", "sampled", "random")
+_CHOOSERS = ("identification", "information", "coverage", "learned", "beam", "sampled", "random")
 _LOOP_OPTIONS = ("noise", "error", "total_budget", "max_queries", "confirm")
 _MEANINGS = {
     "identified": "confirmed on every neighbourhood of this radius",
@@ -30,12 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     family.add_argument("--rules", metavar="30,0x6e", help="the candidates")
     family.add_argument("--base", metavar="RULE", help="draw the candidates around this rule")
     add("--flips", type=int, help="the most bits that differ from --base (default 2)")
-    add("--set-size", type=int, help="rules drawn, with --base itself (default 32)")
+    add("--set-size", type=int, help="rules drawn, with --base itself (default 32, or all)")
     add("--prior", metavar="3,1", help="a weight for each candidate (default: equal)")
     add("--forbidden", default="", metavar="0,5", help="cells that stay 0, counted from 0")
     add("--costs", metavar="1,2.5", help="the cost of a one in each cell (default 1)")
     add("--budget", help="the most that a row may cost")
-    add("--objective", choices=_CHOOSERS, help="the chooser (default: exact if it can be, or beam)")
+    add("--objective", choices=_CHOOSERS, help="the chooser (default: exact, or else coverage)")
     add("--seed", type=int, default=0)
     loop = parser.add_argument_group("the adaptive loop, against a simulated world").add_argument
     loop("--truth", metavar="RULE", help="the world's rule; without it, only a first row is chosen")
@@ -78,7 +78,8 @@ def run(arguments: argparse.Namespace) -> None:
         return "".join(str(int(cell) ^ (chance.random() < noise)) for cell in ring.step(truth, row))
 
     # A refuted rule is dropped, so that no script takes it for the answer.
-    _report(identify(ring, world, **shared, **{"confirm": True} | loop), arguments.json)
+    loop.setdefault("confirm", True)
+    _report(identify(ring, world, **shared, **loop), arguments.json)
 
 
 def _report(inquiry: Inquiry[int, str], as_json: bool) -> None:
@@ -102,9 +103,8 @@ def _rules(arguments: argparse.Namespace) -> list[int]:
             raise InputError("--flips and --set-size draw around --base, so leave out --rules")
         return [_number(word, "--rules") for word in _words(arguments.rules) or ()]
     flips = 2 if arguments.flips is None else arguments.flips
-    count = 32 if arguments.set_size is None else arguments.set_size
     base = _number(arguments.base, "--base")
-    return nearby_rules(base, arguments.radius, flips, count, arguments.seed)
+    return nearby_rules(base, arguments.radius, flips, arguments.set_size, arguments.seed)
 
 
 def _words(listed: str | None) -> list[str] | None:

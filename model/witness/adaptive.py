@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from .amounts import Amount, exact_cost
 from .choice import Belief, Chooser, Decisions, Prior, read_prior, read_utilities, weighed
-from .evidence import Evidence, Readings
+from .evidence import CandidateEvidence, Readings
 from .table import Candidate, Indices, Query
 
 Status = Literal[
@@ -111,7 +111,7 @@ def identify(
     weights = np.array(read_prior(prior, table.candidates), float)
     if among is not None:
         weights *= np.isin(range(len(weights)), [table.candidate_place(each) for each in among])
-    evidence = Evidence(weights, len(search.required), noise, error)
+    evidence = CandidateEvidence(weights, len(search.required), noise, error)
     steps: list[tuple[Query, Hashable]] = []
     spent, on_trial = Fraction(0), evidence.alive[:0]
 

@@ -28,7 +28,7 @@ class Readings(NamedTuple):
     misses: Indices
 
 
-class Evidence:
+class CandidateEvidence:
     """`standing` are the candidates that no entry refutes, and `alive` those not also outweighed.
 
     Half of `error` is spent on each of the two ways to lose the truth.
@@ -41,7 +41,7 @@ class Evidence:
         if not 1e-100 <= allowed < 1:
             raise InputError(f"`error` is {error}; it must be at least 1e-100, and below 1")
         self._noisy, self._error = rate > 0, float(allowed)
-        self._hit, self._miss = math.log1p(-rate), math.log(max(rate, _NO_NOISE))
+        self._hit, self._miss = math.log1p(-rate), math.log(max(float(rate), _NO_NOISE))
         self._refuting = math.log(2 * entries / self._error)
         gain_a_reading = (1 - 2 * rate) * (self._hit - self._miss)
         if self._refuting > MAX_READINGS_AN_ENTRY * gain_a_reading:

@@ -49,7 +49,7 @@ class RingAutomata:
         self.candidates = tuple(map(int, listed))
 
         costs = [1] * width if costs is None else costs
-        check_count(costs, width, "`costs`", "cell")
+        check_count(costs, width, "the entries of `costs`", "cell")
         prices, self.cost_unit = whole_multiples([exact_cost(one, "`costs`") for one in costs])
         self._total = sum(prices)
         if self._total >= 1 << 50:
@@ -116,13 +116,21 @@ def row_text(cells: Indices) -> str:
     return (cells + ord("0")).astype(np.uint8).tobytes().decode()
 
 
-def nearby_rules(base: int, radius: int, flips: int, count: int, seed: int = 0) -> list[int]:
-    """`base`, and others drawn evenly from the rules within `flips` bits of it."""
+def nearby_rules(
+    base: int, radius: int, flips: int, count: int | None = None, seed: int = 0
+) -> list[int]:
+    """`base`, and others drawn evenly from the rules within `flips` bits of it.
+
+    By default there are 32 in all, or as many as exist.
+    """
     entries = _entry_count(radius)
     _table_of(base, entries)
     distances = range(1, _whole(flips, "`flips`", 0, entries) + 1)
     within = [0, *accumulate(math.comb(entries, distance) for distance in distances)]
-    _whole(count, f"the number of rules within {flips} flips", 1, min(MAX_RULES, 1 + within[-1]))
+    most = min(MAX_RULES, 1 + within[-1])
+    count = (
+        min(32, most) if count is None else _whole(count, "the number of rules to draw", 1, most)
+    )
     chance, rules = random.Random(seed), {int(base): None}
     while len(rules) < count:
         flipped = chance.sample(range(entries), bisect_right(within, chance.randrange(within[-1])))

@@ -14,7 +14,7 @@ from .row_task import RowChooser, RowTask
 from .table import Indices
 
 MAX_LISTED_CELLS = 1 << 22
-BEST_UNLISTED: Final = "beam"
+BEST_UNLISTED: Final = "coverage"  # It measured best in docs/witness-study.md.
 _CANDIDATES_WEIGHED = 256
 
 

@@ -93,10 +93,10 @@ class RowLanguage:
         for cell in np.flatnonzero(self.prices <= most).tolist():
             grows = spent + self.prices[cell] <= most
             grown = rows[grows] | self.marks[cell]
-            met.append((grown, spent[grows] + self.prices[cell], worth(self.shown(grown))))
-            rows, spent, values = map(
-                np.concatenate, zip((rows, spent, values), met[-1], strict=True)
-            )
+            rows = np.concatenate([rows, grown])
+            spent = np.concatenate([spent, spent[grows] + self.prices[cell]])
+            values = np.concatenate([values, worth(self.shown(grown))])
+            met.append((grown, spent[len(grows) :], values[len(grows) :]))
             nodes = rows[:, cell - self.radius] & (1 << 2 * self.radius) - 1
             best = _best_distinct(values, nodes, spent)
             bands = spent[best] * _PRICE_BANDS // (spent.max() + 1)
@@ -112,4 +112,5 @@ def _best_distinct(values: Weights, nodes: Indices, spent: Indices) -> Indices:
     values = values.astype(np.float32)  # Equal sums must be equal, in whatever order they ran.
     order = np.lexsort((spent, nodes, -values))
     values, nodes = values[order], nodes[order]
-    return order[np.append(True, (values[1:] != values[:-1]) | (nodes[1:] != nodes[:-1]))]
+    is_first = np.append(True, (values[1:] != values[:-1]) | (nodes[1:] != nodes[:-1]))
+    return np.asarray(order[is_first])

@@ -102,6 +102,7 @@ def test_constructed_rows_beat_random_ones_where_rows_cannot_be_listed():
         ring.choose_row(12, "information")
     inquiry = identify(ring, partial(step, rules[7], 3), budget=12)
     assert (inquiry.status, inquiry.candidates) == ("identified", (rules[7],))
+    assert inquiry.objective == "coverage"
 
 
 def test_noisy_cells_keep_the_error_budget():
