@@ -17,6 +17,7 @@ from ..program.replay import replay
 from .choice import KeyGoal, choose_design, too_few_cells
 from .dependence import dependence
 from .helper_data import HelperData
+from .key_file import MAX_BITS
 from .leak import debiased
 from .masking import enrolment_experiment, fitted_noise
 from .power_ups import CellCounts, as_power_ups
@@ -24,7 +25,6 @@ from .rebuilding import rebuilding_experiment
 from .reliability import MAX_VOTES, key_failure
 from .words import WORD_BITS
 
-MAX_BITS = 1 << 14
 # With more, a cell that never flipped is surer than any price in an experiment file can say.
 MIN_POWER_UPS, MAX_POWER_UPS = 3, 250
 

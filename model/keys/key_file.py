@@ -4,10 +4,12 @@ import re
 
 import numpy as np
 
+from .. import fields
 from ..errors import InputError
 from ..files import StrPath, read_text
 from ..gf2 import Bits
 
+MAX_BITS = 1 << 14
 _MAX_FILE_BYTES = 1 << 20
 
 
@@ -21,6 +23,7 @@ def key_text(key: int, bits: int) -> str:
 
 def load_key(path: StrPath, bits: int) -> int:
     """No error quotes the file, which is secret."""
+    fields.count(bits, "`bits`", MAX_BITS)
     text = re.sub(r"[\s_:]", "", read_text(path, _MAX_FILE_BYTES)).lower().removeprefix("0x")
     if not re.fullmatch(f"[0-9a-f]{{{_digits(bits)}}}", text) or int(text, 16) >> bits:
         raise InputError(

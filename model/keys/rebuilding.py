@@ -18,8 +18,7 @@ def rebuilding_experiment(
     """`rates` are the predicted and the highest flip rate, from so many `cells` and `reads`."""
     rate, highest = rates
     errors = {count: rounded_up(bit_error(highest, count)) for count in sorted({1, votes})}
-    support = {"noise": rate, "cells": cells, "reads": reads}
-    support |= {"votes": list(errors), "errors": list(errors.values())}
+    bounds = {"votes": list(errors), "errors": list(errors.values())}
     return Experiment(
         name="sram_key",
         noise=rate,
@@ -30,7 +29,7 @@ def rebuilding_experiment(
         diagnoses=["key_bit"],
         schedule=[{"repeats": votes}],
         system={"0": ["key_bit"]},
-        fitted={"laws": [support]},
+        fitted={"laws": [{"noise": rate, "cells": cells, "reads": reads, **bounds}]},
     )
 
 
