@@ -1,4 +1,4 @@
-"""The kinds of array that the calculators pass around, and numbering their rows."""
+"""The kinds of array that the calculators pass around, and the operations that they share."""
 
 from typing import Any
 
@@ -14,8 +14,19 @@ def totals_by(places: Integers, amounts: Floats) -> Floats:
     return np.bincount(places, amounts).astype(np.float64, copy=False)
 
 
+def walsh_transform(values: NDArray[Any]) -> NDArray[Any]:
+    """Entry k sums the values, each negated if its index shares an odd number of bits with k."""
+    for _ in range(len(values).bit_length() - 1):
+        even, odd = values[::2], values[1::2]
+        values = np.concatenate([even + odd, even - odd])
+    return values
+
+
 def number_rows(*columns: NDArray[Any]) -> tuple[Integers, Integers]:
-    """Number the distinct rows in sorted order: each row's number, and a row for each number."""
+    """Numbers the distinct rows of these columns, in sorted order.
+
+    Returns the number of each row, and for each number the index of the first row that has it.
+    """
     keys, bound = np.zeros(len(columns[0]), np.int64), 1
     for column in columns:
         if column.dtype == object or column.max() >= 1 << 31:

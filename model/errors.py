@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -24,6 +26,15 @@ class LimitError(TallygateError):
 
 class ToolError(TallygateError):
     """An outside program or an optional package is missing, or failed."""
+
+
+@contextmanager
+def refusals_about(subject: str) -> Iterator[None]:
+    """Puts a subject before refusals that lack one, such as "has too many states"."""
+    try:
+        yield
+    except (ExperimentError, LimitError) as error:
+        raise type(error)(f"{subject} {error}") from None
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

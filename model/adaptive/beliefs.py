@@ -1,7 +1,6 @@
 """All that a part can come to believe when its blocks may be read in any order."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from math import comb, lcm
 from typing import Any
 
@@ -9,21 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
-from ..parts.part import Part, PricedChoice, Read
+from ..parts.part import Part, PricedChoice, Read, best_words
 from ..parts.world import Mass, World
 from ..progress import progress
 
 MAX_DEPTH = 1000
 
 
-def _is_capped(read: Read, depth: int) -> bool:
-    return read.repeats is not None and read.repeats < depth
-
-
 def _cancels(read: Read, depth: int) -> bool:
-    """Whether a one and a zero leave everything as it was."""
-    is_even = read.noise.symmetric and not read.noise.varies
-    return is_even and not read.names and not _is_capped(read, depth)
+    """Whether a one and a zero leave everything as it was. Under a cap they use up repeats."""
+    return read.cancels and (read.repeats or depth) >= depth
 
 
 def most_reads(part: Part, depth: int) -> int:
@@ -80,10 +74,7 @@ class Beliefs:
         self.factors = np.where(is_inward, self._inward, self._outward)
         by_case = np.concatenate(masses)
         self.totals = by_case.sum(axis=1)
-        prices = (price for one in choices for price in (*one.prices, one.unsure or Fraction(1)))
-        self.price_scale = lcm(*(price.denominator for price in prices))
-        losses, words = zip(*(one.best(by_case, self.price_scale) for one in choices), strict=True)
-        self.losses, self.words = np.sum(losses, axis=0), np.sum(words, axis=0)
+        self.losses, self.words, self.price_scale = best_words(choices, by_case)
 
     def _both(self, block: int) -> int:
         """The weight of a one and a zero. Where they cancel, it is the same in all cases."""

@@ -105,8 +105,7 @@ def _by_prices(
         if question.choices and site.blocks:
             kinds[site.part, tuple(question.choices), block_prices(experiment, site), parts] += 1
         elif question.choices:
-            prior = np.array([site.part.prior], object)
-            unread += float(sum(one.best(prior, 1)[0][0] for one in question.choices)) / parts
+            unread += float(sum(one.by_prior(site.part).loss for one in question.choices)) / parts
     relaxed = []
     for kind, count in kinds.items():
         generous = min(deadline, 16 + 8 * deadline * len(kind[2]) // len(experiment.schedule))

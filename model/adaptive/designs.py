@@ -19,8 +19,8 @@ from ..experiment import Experiment
 from ..experiment.readings import Parity
 from ..gf2 import Span
 from ..parts.assembly import assembled, compile_parts
-from ..parts.design import design
 from ..parts.factoring import Site
+from ..parts.ignoring import redundant_blocks
 from ..parts.one_bit import turns_of
 from ..parts.part import Part, PricedChoice
 from ..parts.questions import Questions
@@ -59,9 +59,9 @@ def _unread_outputs(questions: Questions, read: Iterable[Site]) -> int:
     """The outputs that start as 1, with the answers of all the other parts by their priors."""
     constants = questions.constants
     for site in questions.by_site.keys() - set(read):
-        if choices := tuple((question := questions.by_site[site]).choices):
-            answer = design(replace(site.part, reads=()), choices, Fraction(0)).constant
-            constants ^= question.outputs(answer)
+        question = questions.by_site[site]
+        for choice in question.choices:
+            constants ^= question.outputs(choice.by_prior(site.part).answer)
     return constants
 
 
@@ -172,13 +172,9 @@ def _independent_blocks(experiment: Experiment, deadline: int) -> list[int]:
                 for share, law in noise.likelihoods
                 for zero, one in zip(*law, strict=True)
             )
-            ranked.append((reading.row not in targets, overlap, index, reading.row))
-    span, chosen = Span(), []
-    for *_, index, row in sorted(ranked):
-        if row not in span:
-            span.add(row)
-            chosen.append(index)
-    return sorted(chosen)
+            ranked.append((reading.row not in targets, overlap, index))
+    best_first = [index for _, _, index in sorted(ranked)]
+    return sorted(set(best_first) - redundant_blocks(experiment, best_first))
 
 
 def in_rounds(experiment: Experiment, deadline: int) -> Program | None:

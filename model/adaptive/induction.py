@@ -53,10 +53,6 @@ class Strategy:
             values = options[np.arange(size), best]
             self._choices.append((best - 1).astype(np.int16))
 
-    @property
-    def unread_word(self) -> int:
-        return int(self._beliefs.words[0])
-
     def _children(self, belief: int, block: int) -> list[int]:
         start = self._beliefs.starts[block]
         levels = self._beliefs.part.reads[block].noise.levels

@@ -60,7 +60,7 @@ def is_quick(program: Program) -> bool:
     return _entries(_rule_of(program)) <= _QUICK_ENTRIES
 
 
-class _Turn(NamedTuple):
+class _InSweep(NamedTuple):
     """One bit in one sweep: `before` its visit, cut off `during` it, and `after` it."""
 
     before: Polynomial
@@ -120,7 +120,9 @@ class _Clock:
             *(one.likelihoods(0)[1] * one.decay(0)[1] for one in self._worlds.values())
         )
         self._unit, self._follow = 1, lru_cache(None)(self._followed)
-        self.turns = [self._turns(bit, part) for bit, part in enumerate(progress(parts, "bits"))]
+        self.in_sweeps = [
+            self._in_sweeps(bit, part) for bit, part in enumerate(progress(parts, "bits"))
+        ]
 
         kind = object if self.is_exact else float
         start = np.zeros((len(self._sweeps), 2, rule.span + 1), kind)
@@ -146,24 +148,24 @@ class _Clock:
         first = np.stack([mass, 0 * mass], axis=1)
         return 0 * first, first, unit * share_unit
 
-    def _turns(self, bit: int, part: Part) -> list[_Turn]:
+    def _in_sweeps(self, bit: int, part: Part) -> list[_InSweep]:
         _, first, unit = self._follow(part, rounds := tuple[int, ...]())
         self._unit *= unit
-        turns, before = [], _by_case(first)
+        found, before = [], _by_case(first)
         for sweep in self._sweeps:
             during, after = 0 * before[:1], before
             if bit in sweep:
                 rounds += (sweep[bit],)
                 during, after = map(_by_case, self._follow(part, rounds)[:2])
-            turns.append(_Turn(before, during, after))
+            found.append(_InSweep(before, during, after))
             before = after
-        return turns
+        return found
 
     def times(self, pairs: Any, bit: int, event: Any = True, *, backward: bool = False) -> Any:
         """Each sweep's product with one more bit. `event[case, held]` picks some of its terms."""
         product = np.empty_like(pairs)
-        for sweep, turn in enumerate(self.turns[bit]):
-            before, during, after = ((one * event).sum(axis=(1, 2)) for one in turn)
+        for sweep, own in enumerate(self.in_sweeps[bit]):
+            before, during, after = ((one * event).sum(axis=(1, 2)) for one in own)
             first, second = (before, after) if backward else (after, before)
             without, with_ = pairs[sweep]
             product[sweep, 0] = self._product(without, first)
@@ -189,8 +191,8 @@ class _Clock:
         """The mean number that a bit takes: the chances that it is current, at each time."""
         total, weights = 0, self.from_on[-1][-1, 1].copy()
         weights[0] = 1
-        for sweep, turn in enumerate(self.turns[bit]):
-            current = self._product(self.up_to[bit][sweep, 0], turn.during.sum(axis=(1, 2)))
+        for sweep, own in enumerate(self.in_sweeps[bit]):
+            current = self._product(self.up_to[bit][sweep, 0], own.during.sum(axis=(1, 2)))
             total += current @ self._product(self.from_on[bit + 1][sweep, 0], weights)[::-1]
         return self._as_chance(total)
 

@@ -1,11 +1,13 @@
 """The program of some layouts. Every other block is idle."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ..compile.layout import Placement, lay_out
+from ..compile.layout import Placement
 from ..experiment import Experiment
-from ..gf2 import Span, transpose
-from ..program.program import Output, Program
+from ..gf2 import Span
+from ..parts.assembly import assembled
+from ..program.program import Program
 from ..program.rule import Rule
 from ..program.rules import Lead, Skip
 from .segments import SegmentRules
@@ -31,28 +33,8 @@ def capped_program(tasks: PartTasks, layouts: Sequence[SegmentRules]) -> Program
         if isinstance(rule, Skip | Lead):
             columns = columns or (0,)
         placements.append(Placement(range(index, index + 1), rule, columns, kept.rank))
-    stages, slot_bits = lay_out(experiment, placements, passing)
-
-    masks = zip(
-        transpose(kept.basis, tasks.count), transpose(tasks.guesses, tasks.count), strict=True
-    )
-    outputs = [Output(*own, constants >> at & 1) for at, own in enumerate(masks)]
-    diagnoses, ports = len(experiment.diagnoses), len(experiment.ports)
-    idle = [(index,) for index in range(len(experiment.schedule)) if index not in rules]
-    return Program(
-        experiment,
-        stages,
-        slot_bits,
-        tuple(outputs[:diagnoses]),
-        {
-            query: tuple(outputs[diagnoses + at * ports :][:ports])
-            for at, query in enumerate(experiment.queries)
-        },
-        tuple(sorted([*passing, *idle])),
-        has_own_rules=False,
-        unsure=tuple(outputs[tasks.first_flag :]),
-        is_capped=True,
-    )
+    program = assembled(tasks, placements, kept.basis, constants, passing, tasks.guesses)
+    return replace(program, is_capped=True)
 
 
 def _idle(experiment: Experiment, index: int) -> Rule:

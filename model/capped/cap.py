@@ -22,7 +22,7 @@ def within_cap(
         if has_own_rules or experiment.deadline:
             raise
     else:
-        if program.data_bits <= bits:
+        if program.fits_cap:
             return program
         needs = f"needs {program.data_bits:,} bits, and the cap is {bits:,}"
         if has_own_rules:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ..gf2 import Span, set_bits, transpose
 from .readout import bits_of
-from .tasks import PartTask, PartTasks, blind_answer
+from .tasks import PartTask, PartTasks
 
 # For one task, by the bits of each choice that it makes: the loss over the price of a false alarm.
 # For a share of an XOR, that is the chance of an error.
@@ -20,7 +20,7 @@ class OutputLosses:
         self._blind_errors: list[Errors] = []
         self.blind_outputs: list[int] = []  # For each task, what it answers if it reads nothing.
         for task in tasks:
-            blind = [(one, *blind_answer(task.part, one)) for one in task.choices]
+            blind = [(one, *one.by_prior(task.part)) for one in task.choices]
             errors = {bits_of(one): float(loss / one.prices[0]) for one, loss, _ in blind}
             self._blind_errors.append(errors)
             self.blind_outputs.append(task.outputs(sum(answer for _, _, answer in blind)))

@@ -6,7 +6,7 @@ from math import fsum
 from operator import or_
 from typing import NamedTuple
 
-from ..errors import ExperimentError, LimitError
+from ..errors import refusals_about
 from ..gf2 import Span, bits_for
 from ..parts.part import Solution
 from .fitting import Fitted, exact_fit, searched_fit
@@ -125,11 +125,9 @@ class Segment:
         if problem is None:
             return None
         tolerance = self.owner.experiment.tolerance
-        try:
+        with refusals_about(task.subject):
             exact = exact_fit(problem, tolerance) if self.owner.is_worth_solving(task) else None
             return exact or searched_fit(problem, tolerance, effort, starts)
-        except (ExperimentError, LimitError) as error:
-            raise type(error)(f"{task.subject} {error}") from None
 
 
 def segments_of(owner: PartTasks, slot_states: int = 1) -> list[Segment]:

@@ -11,8 +11,8 @@ from ..errors import LimitError
 from ..experiment import Experiment
 from ..gf2 import Span
 from ..parts.factoring import Factoring
+from ..parts.ignoring import redundant_blocks
 from .fitting import searched_states
-from .ignoring import redundant_blocks
 from .tasks import PartTask, PartTasks
 
 _SLOT_WIDTHS = range(1, 10)

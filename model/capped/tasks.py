@@ -4,14 +4,12 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
-
 from ..experiment import Experiment
 from ..gf2 import combine, set_bits
+from ..parts.ignoring import ignoring
 from ..parts.part import Part, PricedChoice
 from ..parts.questions import Questions
 from ..parts.solver import solved_size
-from .ignoring import ignoring
 from .readout import bits_of
 
 # An output that is a coin toss whatever is read is still worth keeping where that costs nothing.
@@ -45,12 +43,6 @@ class PartTask(NamedTuple):
         return len(self.part.prior).bit_length() - 1 + len(self.part.decay)
 
 
-def blind_answer(part: Part, choice: PricedChoice) -> tuple[Fraction, int]:
-    """The loss and the answer that go with the prior alone."""
-    losses, answers = choice.best(np.array([part.prior], object), 1)
-    return losses[0], answers[0]
-
-
 class PartTasks:
     """The tasks, by their last block, if the `ignored` blocks are not used and each of the `tied`
     lists of blocks is one part.
@@ -69,6 +61,7 @@ class PartTasks:
     ) -> None:
         self.experiment, self.ignored, self._is_tied = experiment, ignored, bool(tied)
         questions = Questions(ignoring(experiment, ignored), tied)
+        self.places = {query: questions.places[query] for query in experiment.queries}
         self.first_flag, diagnoses = questions.first_flag, len(experiment.diagnoses)
         self.count = self.first_flag + (0 if experiment.loss.unsure is None else diagnoses)
         self.constants, self.is_all_read = questions.constants % (1 << self.count), True
@@ -102,7 +95,7 @@ class PartTasks:
         """Its errors hide some of those that the other parts make in the same outputs."""
         self.is_all_read = False
         for choice in task.choices:
-            loss, answer = blind_answer(task.part, choice)
+            loss, answer = choice.by_prior(task.part)
             self.constants ^= task.outputs(answer)
             for output in self.summed_outputs(task, choice):
                 self.prices[output] *= max(1 - 2 * loss / choice.prices[0], _LEAST_SLOPE)

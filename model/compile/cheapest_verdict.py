@@ -12,7 +12,7 @@ from ..program.kept_counts import Count, KeptCounts, Verdict
 from ..program.likeliest_word import LikeliestWord
 from ..program.ops import ARRAYS
 from ..program.program import Stage
-from ..program.rules import GroupTable
+from ..program.rules import table_size
 from ..program.verdicts import (
     CorrectionTable,
     CountTable,
@@ -33,9 +33,7 @@ def group_cells(stages: Sequence[Stage]) -> float:
     """As `logic_cells`, for the stages of a group that has kept counts or tables."""
     if isinstance(rule := stages[0].rule, KeptCounts):
         return logic_cells(rule.group.verdict)
-    tables = (stage.rule for stage in stages if isinstance(stage.rule, GroupTable))
-    steps = {id(step): step.size for table in tables for step in table.successors}
-    return stages[0].count_bits + _CELLS_A_TABLE_ENTRY * sum(steps.values())
+    return stages[0].count_bits + _CELLS_A_TABLE_ENTRY * table_size(one.rule for one in stages)
 
 
 def logic_cells(verdict: Verdict) -> float:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ..errors import ExperimentError
 from ..experiment import Experiment
 from ..experiment.readings import Reading
+from ..experiment.schedule import blocks_in_words
 from ..fields import show
 from ..gf2 import Span, connected_groups, dot, set_bits
 
@@ -40,8 +41,7 @@ class Group(NamedTuple):
     @property
     def subject(self) -> str:
         """How a refusal names the group."""
-        listed = ", ".join(map(str, self.blocks[:12])) + (", ..." if len(self.blocks) > 12 else "")
-        return f"schedule: the dependent group of {len(self.blocks):,} blocks ({listed})"
+        return f"schedule: the dependent group of {blocks_in_words(self.blocks)}"
 
     def local(self, selection: int) -> int:
         """A selection of basis blocks, renumbered to count those of this group alone."""

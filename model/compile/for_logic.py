@@ -49,7 +49,7 @@ def for_logic(program: Program) -> Program:
         for index, change in zip(blocks, rebuilder.cheaper(blocks), strict=False)
     }
     rebuilt = rebuilder.laid_out(changes) if changes else program
-    return rebuilt if rebuilt.data_bits <= (experiment.state_bits or rebuilt.data_bits) else program
+    return rebuilt if rebuilt.fits_cap else program
 
 
 class _Rebuilder:
@@ -111,10 +111,8 @@ class _Rebuilder:
         """A changed group adds its kept bits at its end, so a vote in between may now add one."""
         program, kept, placements = self._program, Span(), []
         for index, stage in enumerate(program.stages):
-            rank, (rule, outputs) = (
-                kept.rank,
-                changes.get(index, (stage.rule, self._outputs(stage))),
-            )
+            rank = kept.rank
+            rule, outputs = changes.get(index, (stage.rule, self._outputs(stage)))
             if index not in changes:
                 for added in self._flipped_by[stage.kept_before : stage.kept_after]:
                     kept.add(added)

@@ -2,7 +2,7 @@
 
 from ..errors import ExperimentError, LimitError
 from ..program.program import Program
-from ..program.rules import GroupTable
+from ..program.rules import GroupTable, table_size
 
 MAX_TABLE_ENTRIES = 1 << 17
 MAX_MEMORY_BITS = 1 << 23  # Amaranth takes over 100 bytes for each.
@@ -19,9 +19,7 @@ def check_logic_limits(program: Program) -> None:
             f"{MAX_MEMORY_BITS:,}; share them among several cores"
         )
     tables = [stage.rule for stage in program.stages if isinstance(stage.rule, GroupTable)]
-    # A table that several observations use is built once.
-    entries = sum({id(step): step.size for table in tables for step in table.successors}.values())
-    if entries > MAX_TABLE_ENTRIES:
+    if (entries := table_size(tables)) > MAX_TABLE_ENTRIES:
         shorten = "use fewer repeats, or " if any(table.span > 1 for table in tables) else ""
         raise LimitError(
             f"schedule: the dependent groups need {entries:,} table entries, and a logic core's "

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..arrays import walsh_transform
 from ..gf2 import Span, combine, set_bits, to_matrix
 from .readings import Parity, Reading
 
@@ -19,10 +20,7 @@ def essential_rows(reading: Reading) -> list[int]:
 @lru_cache(maxsize=1024)
 def _spectrum_basis(table: int, inputs: int) -> tuple[int, ...]:
     """That space is spanned by the places where the Walsh transform is not 0."""
-    spectrum = to_matrix([table], 1 << inputs)[0].astype(np.int64)
-    for _ in range(inputs):
-        even, odd = spectrum[::2], spectrum[1::2]
-        spectrum = np.concatenate([even + odd, even - odd])
+    spectrum = walsh_transform(to_matrix([table], 1 << inputs)[0].astype(np.int64))
     places, basis = np.flatnonzero(spectrum), []
     while len(places := places[places != 0]):
         basis.append(pivot := int(places.min()))

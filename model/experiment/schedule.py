@@ -1,6 +1,6 @@
 """The blocks of a schedule, and their checks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from .. import fields
@@ -27,6 +27,12 @@ class Block:
         own_noise = None if self.noise == usual_noise else self.noise.to_value()
         entries = vars(self) | {"noise": own_noise}
         return {key: value for key, value in entries.items() if value is not None}
+
+
+def blocks_in_words(numbers: Sequence[int]) -> str:
+    """Some blocks as a message names them, such as "3 blocks (0, 1, 4)"."""
+    listed = ", ".join(map(str, numbers[:12])) + (", ..." if len(numbers) > 12 else "")
+    return f"{len(numbers):,} blocks ({listed})"
 
 
 def parse_block(

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from ..compile.layout import Placement, lay_out
-from ..errors import ExperimentError, LimitError
+from ..errors import ExperimentError, refusals_about
 from ..experiment import Experiment
 from ..experiment.schedule import Block
 from ..gf2 import Span, transpose
@@ -21,13 +22,21 @@ from .part import Solution
 from .questions import Question, Questions
 
 
+class OutputNumbers(Protocol):
+    """How the outputs of an experiment are numbered. `Questions` explains the fields."""
+
+    experiment: Experiment
+    places: dict[str, int]
+    first_flag: int
+    count: int
+
+
 def compile_parts(experiment: Experiment) -> Program:
     """The program of least expected loss, or one within the tolerance of that."""
     refuse_unobserved(experiment)
     questions = Questions(experiment)
     program = _compiled(questions, least_tables=False)
-    is_over_the_cap = program.data_bits > (experiment.state_bits or program.data_bits)
-    if is_over_the_cap and any(isinstance(stage.rule, KeptCounts) for stage in program.stages):
+    if not program.fits_cap and any(isinstance(one.rule, KeptCounts) for one in program.stages):
         return _compiled(questions, least_tables=True)
     return program
 
@@ -41,7 +50,8 @@ def _compiled(questions: Questions, *, least_tables: bool) -> Program:
     for site, question in progress(questions.by_site.items(), "parts"):
         solution = _solve(experiment, site, question)
         own = map(as_table, solution.rules) if least_tables else solution.rules
-        rules |= zip(site.blocks, own, strict=True)
+        with refusals_about(site.subject):
+            rules |= zip(site.blocks, own, strict=True)
         if site.blocks:
             flips[site.blocks[-1]] = list(map(question.outputs, solution.words))
         constants ^= question.outputs(solution.constant)
@@ -76,19 +86,24 @@ def refuse_unobserved(experiment: Experiment) -> None:
 
 
 def assembled(
-    questions: Questions,
+    numbers: OutputNumbers,
     placements: Sequence[Placement],
     flips: Sequence[int],
     constants: int,
     passing: Sequence[tuple[int, ...]] = (),
+    guesses: Sequence[int] = (),
 ) -> Program:
-    """Kept bit i flips the outputs `flips[i]`. The blocks of each of `passing` pass a state on."""
-    experiment = questions.experiment
+    """The program that runs these placements.
+
+    The outputs in the mask `constants` start as 1. Kept bit i flips the outputs in `flips[i]`, and
+    random bit i those in `guesses[i]`. Each of `passing` lists blocks that pass a state on.
+    """
+    experiment = numbers.experiment
     stages, slot_bits = lay_out(experiment, placements, passing)
-    masks = transpose(flips, questions.count)
-    outputs = [Output(mask, 0, constants >> at & 1) for at, mask in enumerate(masks)]
-    diagnoses, ports, places = len(experiment.diagnoses), len(experiment.ports), questions.places
-    flags = outputs[questions.first_flag :][: 0 if experiment.loss.unsure is None else diagnoses]
+    kept, random = transpose(flips, numbers.count), transpose(guesses, numbers.count)
+    outputs = [Output(kept[at], random[at], constants >> at & 1) for at in range(numbers.count)]
+    diagnoses, ports, places = len(experiment.diagnoses), len(experiment.ports), numbers.places
+    flags = [] if experiment.loss.unsure is None else outputs[numbers.first_flag :][:diagnoses]
     together = [*(tuple(stage.blocks) for stage in stages), *passing]
     groups = {at: own for own in together for at in own}
     return Program(
@@ -112,11 +127,9 @@ def _solve(experiment: Experiment, site: Site, question: Question) -> Solution:
         return Solution(
             tuple(_unused(experiment, experiment.schedule[at]) for at in site.blocks), ()
         )
-    part = site.part
-    try:
+    part = site.part  # Its own refusal has a subject already.
+    with refusals_about(site.subject):
         return design(part, tuple(question.choices), experiment.tolerance)
-    except (ExperimentError, LimitError) as error:
-        raise type(error)(f"{site.subject} {error}") from None
 
 
 def _unused(experiment: Experiment, block: Block) -> Rule:

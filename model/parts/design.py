@@ -4,12 +4,10 @@ from fractions import Fraction
 from functools import lru_cache
 from math import expm1, log1p
 
-import numpy as np
-
 from ..compile.tallies import outer_code_advice
 from ..deadline import check_time
 from ..errors import ExperimentError, LimitError
-from ..program.rules import GroupTable
+from ..program.rules import table_size
 from .accumulators import MAX_SOFT_REPEATS, candidates, stopping_count
 from .bounds import least_loss
 from .evidence import Evidence
@@ -27,8 +25,7 @@ _QUICK_SIZE, _SENSIBLE_ENTRIES = 1 << 16, 256
 def design(part: Part, choices: tuple[PricedChoice, ...], tolerance: Fraction) -> Solution:
     """An error's message goes on from a subject that names the part."""
     if not part.reads:
-        prior = np.array([part.prior], object)
-        return Solution((), (), sum(choice.best(prior, 1)[1][0] for choice in choices))
+        return Solution((), (), sum(choice.by_prior(part).answer for choice in choices))
     if part.is_one_bit:
         return _one_bit(part, choices, tolerance)
     if any(read.lead for read in part.reads):
@@ -62,7 +59,7 @@ def _one_bit(part: Part, choices: tuple[PricedChoice, ...], tolerance: Fraction)
 
     size = solved_size(part)
     exact = solve(part, choices) if size <= _QUICK_SIZE else None
-    if exact and _entries(exact) <= _SENSIBLE_ENTRIES:
+    if exact and table_size(exact.rules) <= _SENSIBLE_ENTRIES:
         return exact
     if isinstance(found := rounded_solution(part, choices, tolerance), Solution):
         return found
@@ -95,11 +92,6 @@ def rounded_solution(
         best = min(best, log_loss - bound.log_loss)
         check_time()
     return best
-
-
-def _entries(solution: Solution) -> int:
-    tables = (rule for rule in solution.rules if isinstance(rule, GroupTable))
-    return sum(step.size for table in tables for step in table.successors)
 
 
 def _rounded_up(share: float) -> str:

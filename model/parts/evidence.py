@@ -14,8 +14,8 @@ _MOST_PATIENCE = 30.0
 
 
 def log_of(number: Fraction) -> float:
-    """Also for a fraction that is too small for a float."""
-    return log(number.numerator) - log(number.denominator)
+    """The logarithm, also of a fraction that is too small for a float."""
+    return log(int(number.numerator)) - log(int(number.denominator))
 
 
 def log_or_least(loss: float) -> float:

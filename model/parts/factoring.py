@@ -13,13 +13,14 @@ from operator import or_
 
 import numpy as np
 
-from ..arrays import Integers
+from ..arrays import Integers, walsh_transform
 from ..compile.factors import UndeterminedTarget, checked_targets
 from ..compile.tallies import outer_code_advice
 from ..errors import ExperimentError, LimitError
 from ..experiment import Experiment
 from ..experiment.essential_rows import lies_in
 from ..experiment.readings import Formula, Parity, Reading
+from ..experiment.schedule import blocks_in_words
 from ..fields import show
 from ..gf2 import Span, combine, connected_groups, set_bits, to_matrix
 from .part import Decaying, Part, Read
@@ -50,8 +51,7 @@ class Site:
         """How a refusal names the part."""
         if len(self.blocks) == 1:
             return f"schedule[{self.blocks[0]}]: its part"
-        listed = ", ".join(map(str, self.blocks[:12])) + (", ..." if len(self.blocks) > 12 else "")
-        return f"schedule: the part of {len(self.blocks):,} blocks ({listed})"
+        return f"schedule: the part of {blocks_in_words(self.blocks)}"
 
     @cached_property
     def _span(self) -> Span:
@@ -109,11 +109,8 @@ class Site:
     def _prior(self) -> tuple[Fraction, ...]:
         """The chance of each case is the Walsh transform of the biases of the rows' sums."""
         basis, bias = self._span.basis, self._experiment.prior.bias
-        chances = np.array([bias(combine(basis, one)) for one in range(1 << len(basis))])
-        for _ in basis:
-            even, odd = chances[::2], chances[1::2]
-            chances = np.concatenate([even + odd, even - odd]) / 2
-        return tuple(chances[self._cases])
+        biases = np.array([bias(combine(basis, one)) for one in range(1 << len(basis))])
+        return tuple(walsh_transform(biases)[self._cases] / len(biases))
 
 
 class Factoring:

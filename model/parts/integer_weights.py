@@ -1,7 +1,6 @@
 """Small integers that rank the words of a code exactly as its log-likelihood ratios do."""
 
 from collections.abc import Iterator, Sequence
-from math import log
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Integers
 from ..compile.tallies import RowTally, true_values
-from .evidence import rounded
+from .evidence import log_of, rounded
 
 _LARGEST_WEIGHTS = sorted({*range(1, 256), *(round(256 * 1.01**step) for step in range(279))})
 _MAX_SEARCHED_LENGTH = 256
@@ -33,7 +32,7 @@ def integer_weights(tallies: Sequence[RowTally]) -> list[Integers] | None:
         return None
 
     ratios = [np.array([mpq(b, a) for a, b in tally.likelihoods().T]) for tally in tallies]
-    logs = [np.array([_log(ratio) for ratio in own]) for own in ratios]
+    logs = [np.array([log_of(ratio) for ratio in own]) for own in ratios]
     largest, differences = max(np.abs(own).max() for own in logs), list(_differences(tallies))
     for weight in _LARGEST_WEIGHTS:
         weights = [
@@ -45,10 +44,6 @@ def integer_weights(tallies: Sequence[RowTally]) -> list[Integers] | None:
         ):
             return weights
     return None
-
-
-def _log(ratio: Any) -> float:
-    return log(int(ratio.numerator)) - log(int(ratio.denominator))
 
 
 def _differences(tallies: Sequence[RowTally]) -> Iterator[list[int]]:

@@ -3,8 +3,10 @@
 Nothing here says where the part lies in its experiment, so equal parts are solved once.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from math import lcm
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +33,11 @@ class Read(NamedTuple):
     names: tuple[int, ...]
     cell: int
 
+    @property
+    def cancels(self) -> bool:
+        """Whether observing a one and a zero leaves every belief as it was."""
+        return self.noise.symmetric and not self.noise.varies and not self.names
+
 
 class Decaying(NamedTuple):
     """An unknown's chances to change, and its first value in each case."""
@@ -54,6 +61,13 @@ class Part:
     def is_one_bit(self) -> bool:
         """Whether it is one hidden bit that one block reads."""
         return len(self.prior) == 2 and len(self.reads) == 1
+
+
+class BlindAnswer(NamedTuple):
+    """The best answer if nothing is read, and its expected loss."""
+
+    loss: Fraction
+    answer: int
 
 
 class PricedChoice(NamedTuple):
@@ -94,6 +108,23 @@ class PricedChoice(NamedTuple):
         """By row, the least loss times `scale`, and the answer that has it."""
         losses = self.losses(masses, scale)
         return losses.min(axis=1), np.array(self.answers, object)[losses.argmin(axis=1)]
+
+    def by_prior(self, part: Part) -> BlindAnswer:
+        losses, answers = self.best(np.array([part.prior], object), 1)
+        return BlindAnswer(losses[0], answers[0])
+
+
+def best_words(
+    choices: Sequence[PricedChoice], masses: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any], int]:
+    """For each row of `masses[row, case]`, the least loss of all the choices, and its word.
+
+    The losses are multiplied by the third result, a scale that makes every price a whole number.
+    """
+    prices = (price for one in choices for price in (*one.prices, one.unsure or Fraction(1)))
+    scale = lcm(*(price.denominator for price in prices))
+    losses, words = zip(*(choice.best(masses, scale) for choice in choices), strict=True)
+    return np.sum(losses, axis=0), np.sum(words, axis=0), scale
 
 
 class Solution(NamedTuple):

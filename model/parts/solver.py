@@ -6,7 +6,7 @@ induction then finds where to stop and what to answer, and merges the beliefs th
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import comb, lcm, prod
+from math import comb, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..arrays import Integers, number_rows
 from ..deadline import check_time
 from ..program.rules import GroupTable
 from ..progress import progress
-from .part import Part, PricedChoice, Read, Solution
+from .part import Part, PricedChoice, Read, Solution, best_words
 from .world import Mass, World
 
 MAX_SOLVED_SIZE = 1 << 24
@@ -37,7 +37,7 @@ def solved_size(part: Part) -> int:
             _beliefs(one, length, is_over_time=one.price is not None)
             for one, length in taken.values()
         )
-        if before or _cancels(read):
+        if before or read.cancels:
             own = repeats * _beliefs(read, before + repeats, is_over_time=read.price is not None)
         else:
             own = _beliefs(read, repeats, is_over_time=True)
@@ -46,17 +46,12 @@ def solved_size(part: Part) -> int:
     return size
 
 
-def _cancels(read: Read) -> bool:
-    """Whether a one and a zero leave a belief as it was."""
-    return read.noise.symmetric and not read.noise.varies and not read.names
-
-
 def _beliefs(read: Read, length: int, *, is_over_time: bool) -> int:
     """The most beliefs after so many observations, or with `is_over_time` after up to so many."""
     levels = read.noise.levels
     if read.names:
         return int(levels ** min(length, 256) * (1 + is_over_time))
-    if _cancels(read):
+    if read.cancels:
         return length * (1 + is_over_time) + 1
     return comb(length + levels - 1 + is_over_time, levels - 1 + is_over_time)
 
@@ -105,7 +100,9 @@ def solve(part: Part, choices: Sequence[PricedChoice]) -> Solution:
     for index in range(len(part.reads)):
         steps, mass = _list_block(world, index, part.reads[index], mass)
         blocks.append(steps)
-    values, words = _answers(choices, mass.reshape(len(mass), len(part.prior), -1).sum(axis=2))
+    by_case = mass.reshape(len(mass), len(part.prior), -1).sum(axis=2)
+    losses, words, scale = best_words(choices, by_case)
+    values = losses * mpq(1, scale)
     folds, codes = np.unique(words, return_inverse=True)
     tables, classes = [], codes
     for index, steps in reversed([*enumerate(blocks)]):
@@ -130,14 +127,6 @@ def _list_block(world: World, block: int, read: Read, mass: Mass) -> tuple[list[
         by_level = (one.reshape(len(totals), -1) for one in (numbers, factors))
         steps.append(_Step(totals, next(by_level), next(by_level), scale * move_scale, *leaving))
     return steps, exits.masses()
-
-
-def _answers(choices: Sequence[PricedChoice], masses: Mass) -> tuple[NDArray[Any], NDArray[Any]]:
-    """For each last belief, the least loss and the word that has it."""
-    prices = (price for one in choices for price in (*one.prices, one.unsure or Fraction(1)))
-    scale = lcm(*(price.denominator for price in prices))
-    losses, words = zip(*(choice.best(masses, scale) for choice in choices), strict=True)
-    return sum(losses) * mpq(1, scale), np.sum(words, axis=0)
 
 
 def _stops(

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Integers
 from ..gf2 import bits_for
 from .ops import Ops, W
-from .rule import Rule, Step, WayOut
+from .rule import BoundedRule, Step
 
 
 class Zone(NamedTuple):
@@ -22,7 +22,7 @@ class Zone(NamedTuple):
 
 @final
 @dataclass(frozen=True, eq=False)
-class Accumulator(Rule):
+class Accumulator(BoundedRule):
     """Each observation adds its entry of `weights` to a running sum, which gives the *total*.
 
     At the end, decision i is whether the total has reached `cuts[i]` and all the cuts before it.
@@ -89,9 +89,6 @@ class Accumulator(Rule):
         is_simple = self.zones is None and self.carry is None and self.starts == (0,)
         return is_simple and not self.offset and all(cut[-1] <= self.top for cut in self.cuts)
 
-    def length_in_words(self) -> str:
-        return f"at most {self.span}" if self.ends_early else str(self.span)
-
     def _sums(self, ops: Ops[W], state: W) -> list[W]:
         return [
             ops.xor(ops.bits(state, lane * self.lane_bits, self.lane_bits), start)
@@ -135,7 +132,3 @@ class Accumulator(Rule):
     def invariant(self, ops: Ops[W], state: W, seen: W) -> W:
         in_range = (ops.less(held, self.top + 1) for held in self._sums(ops, state))
         return ops.all(ops.less(state, self.states), *in_range)
-
-    def way_out(self, ops: Ops[W], state: W, seen: W) -> WayOut[W]:
-        """Every observation brings the end nearer."""
-        return WayOut(ops.number(1), ops.number(0))

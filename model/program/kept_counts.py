@@ -11,11 +11,11 @@ from typing import NamedTuple, final
 import numpy as np
 
 from ..arrays import Integers, number_rows
-from ..errors import LimitError
+from ..errors import LimitError, refusals_about
 from ..gf2 import bits_for
 from .ops import ARRAYS, Ops, W
 from .program import Program
-from .rule import Rule, Step, WayOut
+from .rule import Rule, Step
 from .rules import GroupTable
 
 MAX_COUNT_BITS = 62
@@ -190,10 +190,6 @@ class KeptCounts(Rule):
     def invariant(self, ops: Ops[W], state: W, seen: W) -> W:
         return ops.less(state, self.states)
 
-    def way_out(self, ops: Ops[W], state: W, seen: W) -> WayOut[W]:
-        """Every observation brings the end nearer."""
-        return WayOut(ops.number(1), ops.number(0))
-
 
 def as_table(rule: Rule) -> Rule:
     """For kept counts, the block's rule in the group's least machine. Any other rule as it is."""
@@ -202,8 +198,6 @@ def as_table(rule: Rule) -> Rule:
 
 def with_tables(program: Program) -> Program:
     """The same decisions and layout, with least machines in place of kept counts."""
-    try:
+    with refusals_about("schedule: it"):
         stages = [replace(stage, rule=as_table(stage.rule)) for stage in program.stages]
-    except LimitError as error:
-        raise LimitError(f"schedule: it {error}") from None
     return replace(program, stages=tuple(stages))

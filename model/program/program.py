@@ -144,6 +144,12 @@ class Program:
         tops = (stage.count_offset + stage.count_bits for stage in self.stages)
         return max(self.slot_bits + self.kept_bits, *tops)
 
+    @property
+    def fits_cap(self) -> bool:
+        """Whether the data register is within the experiment's `state_bits`, if it sets any."""
+        cap = self.experiment.state_bits
+        return cap is None or self.data_bits <= cap
+
     @cached_property
     def last_clock(self) -> int:
         return self.stages[-1].end

@@ -15,7 +15,7 @@ import numpy as np
 from ..arrays import Integers
 from ..gf2 import bits_for
 from .ops import Ops, W
-from .rule import Rule, Step, WayOut
+from .rule import BoundedRule, Step
 
 
 class MarginWalk(NamedTuple):
@@ -51,7 +51,7 @@ class Whereabouts(NamedTuple, Generic[W]):
 
 @final
 @dataclass(frozen=True, eq=False)
-class Rounds(Rule):
+class Rounds(BoundedRule):
     """`span` is the deadline, and the first round starts at block 0.
 
     The state has a decision for each block, below the place. It may be wider than a word of `Ops`,
@@ -94,9 +94,6 @@ class Rounds(Rule):
     @property
     def ends_early(self) -> bool:
         return self.shortest < self.span
-
-    def length_in_words(self) -> str:
-        return f"at most {self.span}" if self.ends_early else str(self.span)
 
     def unpacked(self, ops: Ops[W], place: W) -> Whereabouts[W]:
         """The margin is stored XORed with its first value, so that the place starts as 0."""
@@ -230,7 +227,3 @@ class Rounds(Rule):
             # Each visit has taken an observation, so the rounds last until the deadline.
             ops.negate(ops.less(seen, visits)),
         )
-
-    def way_out(self, ops: Ops[W], state: W, seen: W) -> WayOut[W]:
-        """Every observation brings the deadline nearer."""
-        return WayOut(ops.number(1), ops.number(0))

@@ -117,6 +117,17 @@ class Rule(ABC):
         return Step(*(_for_each(word, len(states)) for word in step))
 
 
+class BoundedRule(Rule):
+    """A rule that takes at most `span` observations, whatever they are."""
+
+    def length_in_words(self) -> str:
+        return f"at most {self.span}" if self.ends_early else str(self.span)
+
+    def way_out(self, ops: Ops[W], state: W, seen: W) -> WayOut[W]:
+        """Every observation brings the end nearer."""
+        return WayOut(ops.number(1), ops.number(0))
+
+
 @lru_cache(maxsize=256)
 def _step_table(rule: Rule, seen: int) -> Step[Integers]:
     """Every step in one flat table by state and observation, which is quicker for many runs."""

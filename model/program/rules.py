@@ -3,6 +3,7 @@
 They are final because tuned code knows them by their type, and relies on exactly these steps.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import final
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from ..arrays import Integers
 from ..gf2 import Span
 from .ops import Ops, W
-from .rule import Rule, Step, WayOut
+from .rule import BoundedRule, Rule, Step, WayOut
 
 
 @final
@@ -162,7 +163,7 @@ class Lead(Rule):
 
 @final
 @dataclass(frozen=True, eq=False)
-class GroupTable(Rule):
+class GroupTable(BoundedRule):
     """A block of a dependent group. Its state is the group's, and passes on to the next block.
 
     `successors[seen][state, observation]` is the new state. `codes` likewise picks one of `folds`,
@@ -192,9 +193,6 @@ class GroupTable(Rule):
         if self.ends is None:
             return np.broadcast_to(seen == self.span - 1, self.successors[seen].shape)
         return self.ends[seen]
-
-    def length_in_words(self) -> str:
-        return f"at most {self.span}" if self.ends_early else str(self.span)
 
     @property
     def span(self) -> int:  # type: ignore[override]
@@ -241,10 +239,12 @@ class GroupTable(Rule):
             else self.is_last(ops, seen),
         )
 
-    def way_out(self, ops: Ops[W], state: W, seen: W) -> WayOut[W]:
-        """Every observation brings the end nearer."""
-        return WayOut(ops.number(1), ops.number(0))
-
     def invariant(self, ops: Ops[W], state: W, seen: W) -> W:
         sizes = np.array([len(rows) for rows in self.successors])
         return ops.less(state, ops.lookup(sizes, seen))
+
+
+def table_size(rules: Iterable[Rule]) -> int:
+    """The entries in the tables among these rules. One that several steps share counts once."""
+    tables = (rule for rule in rules if isinstance(rule, GroupTable))
+    return sum({id(step): step.size for table in tables for step in table.successors}.values())

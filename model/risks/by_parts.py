@@ -14,22 +14,23 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
-from ..capped.ignoring import ignoring, redundant_blocks
-from ..errors import ExperimentError, LimitError
+from ..errors import LimitError, refusals_about
 from ..experiment import Experiment
 from ..gf2 import Span, combine, set_bits, transpose
 from ..parts.block_outcomes import by_formula
 from ..parts.factoring import Factoring, Site
+from ..parts.ignoring import ignoring, redundant_blocks
 from ..parts.outcomes import Outcomes, outcomes
 from ..parts.part import Part
 from ..program.program import Program, Stage
 from ..program.rule import Rule
 from ..program.rules import Skip
 from ..progress import progress
+from .sources import gather
 
 MAX_MASKS = 1 << 18
 # The bits of what happens to one target: its true value, the answer, and whether that is left open.
-TRUTH, SHOWN, UNSURE = 1, 2, 4
+TRUTH, SHOWN, LEFT_OPEN = 1, 2, 4
 
 
 class Source(NamedTuple):
@@ -119,10 +120,8 @@ class PartSources:
             self._observations |= {one.blocks[0]: mpq(one.rule.span) for one in stages}
             return Source(np.full((1, 1), mpq(1)), [0], [0], [0])
         prior = np.array(list(map(mpq, site.part.prior)))
-        try:
+        with refusals_about(site.subject):
             found = self._outcomes(site, stages, columns)
-        except (ExperimentError, LimitError) as error:
-            raise type(error)(f"{site.subject} {error}") from None
         self._observations |= zip(site.blocks, found.observations, strict=True)
         kept = [combine(words.basis, word) for word in found.words]
         source = self._wired(site, found.by_case() * prior[:, None], kept)
@@ -154,7 +153,7 @@ class PartSources:
         return self._observations[block]
 
     def target_law(self, target: int) -> dict[int, Any]:
-        """The chance of each sum of `TRUTH`, `SHOWN` and `UNSURE` for one target."""
+        """The chance of each sum of `TRUTH`, `SHOWN` and `LEFT_OPEN` for one target."""
         if target not in self._laws:
             self._laws[target] = self._law(target)
         return self._laws[target]
@@ -163,7 +162,7 @@ class PartSources:
         def event(truth: int, shown: int, unsure: int) -> int:
             return sum(
                 (mask >> target & 1) * bit
-                for mask, bit in ((truth, TRUTH), (shown, SHOWN), (unsure, UNSURE))
+                for mask, bit in ((truth, TRUTH), (shown, SHOWN), (unsure, LEFT_OPEN))
             )
 
         law = {event(self.truth, self.shown, self.unsure): mpq(1)}
@@ -244,11 +243,8 @@ def part_outcomes(
 
 
 def _summed(terms: Iterator[tuple[int, Any]]) -> dict[int, Any]:
-    law: dict[int, Any] = {}
-    for mask, chance in terms:
-        if chance:
-            law[mask] = law[mask] + chance if mask in law else chance
-    return law
+    """The chance of each mask that can occur."""
+    return gather((mask, chance) for mask, chance in terms if chance)
 
 
 def _convolved(first: dict[int, Any], second: dict[int, Any]) -> dict[int, Any]:

@@ -6,13 +6,13 @@ A *clause* is a set of outputs that share sources of error, and must all be righ
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, reduce
-from operator import mul, or_
+from operator import or_
 from typing import NamedTuple
 
 from gmpy2 import mpq
 
 from ..gf2 import connected_groups, set_bits
-from .exact import Exact, fold_in_pairs, product, weighted_sum
+from .exact import Exact, product, weighted_sum
 from .sources import ErrorSource
 from .trellis import all_right, by_output
 
@@ -32,7 +32,7 @@ class ClauseEvaluator:
 
     def __init__(self) -> None:
         self._reduced = cache(mpq)
-        self._product = cache(_product)
+        self._product = cache(product)
 
     def clause_chance(self, sources: Sequence[ErrorSource]) -> Exact:
         """The chance that the sources flip no output. Of several cases, it is the least."""
@@ -48,15 +48,6 @@ class ClauseEvaluator:
         for chance, weight in events:
             weights[chance] += weight
         return sum(((1 - chance) * weight for chance, weight in weights.items()), mpq(0))
-
-
-def _product(chances: tuple[Exact, ...]) -> Exact:
-    """As `product`, but reduced to lowest terms only once, which is faster for many factors."""
-    powers = [chance**times for chance, times in Counter(chances).items()]
-    if len(powers) <= 2:
-        return product(powers)
-    numerators, denominators = zip(*(power.as_integer_ratio() for power in powers), strict=True)
-    return mpq(fold_in_pairs(mul, list(numerators)), fold_in_pairs(mul, list(denominators)))
 
 
 class Clauses:

@@ -25,9 +25,12 @@ def fold_in_pairs(combine: Callable[[Item, Item], Item], items: list[Item]) -> I
 
 
 def product(values: Iterable[Exact]) -> Exact:
-    """Equal factors become a power, which needs no reduction to lowest terms."""
+    """Reducing to lowest terms is slow, so it does that once, and not at all for a power."""
     powers = [value**times for value, times in Counter(values).items()]
-    return fold_in_pairs(mul, powers or [mpq(1)])
+    if len(powers) <= 2:
+        return fold_in_pairs(mul, powers or [mpq(1)])
+    numerator = fold_in_pairs(mul, [power.numerator for power in powers])
+    return mpq(numerator, fold_in_pairs(mul, [power.denominator for power in powers]))
 
 
 def weighted_sum(terms: Iterable[tuple[Exact, int]]) -> Exact:

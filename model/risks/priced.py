@@ -15,7 +15,7 @@ from ..experiment.losses import loss_events
 from ..program.controller import Controller
 from ..program.program import Program
 from ..progress import progress
-from .by_parts import SHOWN, TRUTH, UNSURE, PartSources
+from .by_parts import LEFT_OPEN, SHOWN, TRUTH, PartSources
 from .collection import any_channel_loss
 from .exact import to_fraction
 from .losses import Loss, Risks
@@ -43,7 +43,7 @@ def _given_truth(law: dict[int, Any], truth: int) -> Loss | None:
 
 
 def _left_open(law: dict[int, Any]) -> Any:
-    return _chance(law, *(event for event in law if event & UNSURE))
+    return _chance(law, *(event for event in law if event & LEFT_OPEN))
 
 
 def _mean_failure(sources: _Sources, events: list[range]) -> Any:
