@@ -92,7 +92,9 @@ def _table_rows(experiment: Experiment, check: NoiseCheck) -> list[tuple[object,
             block.context,
             block.port,
             rate_text(tally.disagreement) if tally else "-",
-            "-" if (fitted := tally and tally.likeliest_rate()) is None else rate_text(fitted, 3),
+            "-"
+            if not tally or (fitted := tally.likeliest_rate()) is None
+            else rate_text(fitted, 3),
             f"{block.noise}{remarks[verdict]}",
         )
         for index, (block, tally, verdict) in blocks
