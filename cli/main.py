@@ -46,7 +46,7 @@ def _run(words: list[str]) -> int:
         return 2
     if verb != "moments":  # No other verb gains from BLAS threads, which are slow to start.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Only the chosen verb is imported: start-up is most of a small job's time.
+    # Imports are late, and only the chosen verb has any: start-up is most of a small job's time.
     from .finished import Finished
     from .next_step import print_next_step
 
@@ -55,7 +55,7 @@ def _run(words: list[str]) -> int:
         prog=f"tallygate {verb}", description=VERBS[verb], allow_abbrev=False
     )
     module.add_arguments(parser)
-    arguments = parser.parse_args(rest, argparse.Namespace(verb=verb))
+    arguments = parser.parse_args(rest)
     sys.set_int_max_str_digits(0)  # Exact counts and risks run to many thousands of digits.
     try:
         status: int = module.run(arguments)
