@@ -1,4 +1,4 @@
-"""The time limit of a search or a proof."""
+"""The time limit of a search or a proof. It has nothing to do with the key `deadline`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

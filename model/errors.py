@@ -49,9 +49,10 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 
 def _install_command(extra: str) -> str:
-    """It names the extra's own packages, and not tallygate, which no index has.
+    """The command that installs an extra's packages.
 
-    So it works wherever tallygate came from, also once that wheel or checkout is gone.
+    It does not name tallygate, which no index has. So it works wherever tallygate came from, also
+    once that wheel or checkout is gone.
     """
     from importlib.metadata import distribution  # Late, since it is slow to import.
 

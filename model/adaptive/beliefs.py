@@ -21,12 +21,12 @@ def _cancels(read: Read, depth: int) -> bool:
 
 
 def most_reads(part: Part, depth: int) -> int:
-    """What the caps leave of `depth`."""
+    """The most observations, up to `depth`, that the blocks' own caps allow."""
     return min(depth, sum(read.repeats or depth for read in part.reads))
 
 
 def reach(part: Part, depth: int, size: int) -> int:
-    """The most observations, up to `depth`, for which `Beliefs` takes about `size` numbers."""
+    """The most observations, up to `depth`, whose beliefs can be listed in about `size` numbers."""
     times = np.arange(min(most_reads(part, depth), MAX_DEPTH) + 1)
     orders = sum(read.noise.levels for read in part.reads if read.names)
     with np.errstate(over="ignore"):
@@ -44,14 +44,16 @@ def reach(part: Part, depth: int, size: int) -> int:
 
 
 class Beliefs:
-    """The beliefs within `depth` observations, numbered by the fewest that lead to them.
+    """The beliefs that up to `depth` observations can lead to, and the moves between them.
 
-    `within[t]` of them lie within t observations. Each is a mass of integers: `totals` has its sum,
-    and `losses` what its best answers, `words`, cost, times `price_scale`.
+    They are numbered by the fewest observations that lead to them, so the first `within[t]` are
+    those within t observations. A belief is a mass of integers, whose sum is in `totals`. `words`
+    has its best answer, and `losses` what that costs, times `price_scale`.
 
-    A *move* is a block and a level, and `starts` has each block's first. It leads to
-    `successors[belief, move]`, whose mass must be multiplied by `factors[belief, move]` over
-    `scale`. `is_open[belief, block]` is false where the block has reached its cap.
+    A *move* is a block together with the level that it shows, and `starts` has each block's first
+    move. A move leads to `successors[belief, move]`, whose mass must then be multiplied by
+    `factors[belief, move]` over `scale`. `is_open[belief, block]` is false where the block has
+    reached its cap.
     """
 
     def __init__(self, part: Part, choices: Sequence[PricedChoice], depth: int) -> None:

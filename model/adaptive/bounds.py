@@ -38,10 +38,8 @@ def least_loss(experiment: Experiment) -> Fraction:
         return to_fraction(mpq(expected_loss(sources_of(narrow, optimum))))
     bounds = [0.0]
     # With a price, parts that share a target are joined. Without one they are weighed apart.
-    joined, apart = (
-        with_price(narrow, narrow.loss.observation or Fraction(0)),
-        with_price(narrow, None),
-    )
+    joined = with_price(narrow, narrow.loss.observation or Fraction(0))
+    apart = with_price(narrow, None)
     for factored in (apart, joined):
         with suppress(LimitError):
             questions = Questions(factored)
@@ -84,7 +82,11 @@ class _Relaxed:
         self._is_cut_short = depth < most_reads(part, deadline)
 
     def least(self, tolls: Floats) -> Floats:
-        """Where the beliefs are cut short, one more observation is taken to settle everything."""
+        """The part's least loss under each toll, with the tolls included.
+
+        Where the beliefs were cut short, one more observation is taken to settle everything, which
+        keeps this a lower bound.
+        """
         beliefs = self._beliefs
         values = np.minimum(self._losses, tolls if self._is_cut_short else np.inf * tolls)
         for size in reversed(beliefs.within[:-1]):
@@ -98,8 +100,12 @@ class _Relaxed:
 def _by_prices(
     experiment: Experiment, questions: Questions, sharing: Sequence[int], deadline: int
 ) -> float:
-    """No run pays more than the deadline's worth of tolls. So for any toll, the parts' least losses
-    with their tolls, less that worth, is a bound. It is concave, and a search finds its peak."""
+    """A lower bound from charging a *toll* for each observation, in place of the deadline.
+
+    The parts are then independent, and each can be solved alone. No run pays more than the toll
+    times the deadline, so the sum of their least losses, less that amount, is a bound for any toll.
+    It is concave in the toll, and a search finds its peak.
+    """
     kinds, unread = Counter[tuple[Part, tuple[PricedChoice, ...], tuple[Fraction, ...], int]](), 0.0
     for (site, question), parts in zip(questions.by_site.items(), sharing, strict=True):
         if question.choices and site.blocks:

@@ -21,7 +21,7 @@ _TIE = 1e-9
 
 
 def useful_blocks(experiment: Experiment) -> list[int]:
-    """Those that say anything about a target. Refuses an experiment that cannot be answered."""
+    """The blocks that say anything about a target. Refuses an experiment that has no answer."""
     refuse_unobserved(experiment)
     sites = Factoring(experiment, to_decide=False).sites
     return sorted(block for site in sites if site.shares for block in site.blocks) or [0]

@@ -178,7 +178,10 @@ def _independent_blocks(experiment: Experiment, deadline: int) -> list[int]:
 
 
 def in_rounds(experiment: Experiment, deadline: int) -> Program | None:
-    """For lasting bits that are independent and have no cap. It leaves nothing unanswered."""
+    """Visits the bits in `Rounds`, and never answers `unsure`.
+
+    It applies to independent bits that do not decay, and whose blocks have no cap.
+    """
     blocks = _independent_blocks(experiment, deadline)
     readings = (experiment.reading(one.context, one.port) for one in experiment.schedule)
     if len(blocks) < Span(row for one in readings for row in one.rows).rank or experiment.decay:

@@ -18,7 +18,10 @@ _STOP = -1
 
 
 class ReadingRule(NamedTuple):
-    """A rule for these blocks of a part. Its decision i flips `words[i]` in `constant`."""
+    """A diagram over these blocks of a part.
+
+    The part's word starts as `constant`, and the diagram's decision i flips `words[i]` in it.
+    """
 
     blocks: tuple[int, ...]
     rule: Diagram
@@ -27,8 +30,12 @@ class ReadingRule(NamedTuple):
 
 
 class Strategy:
-    """`losses[t]` is the least expected loss of a part that is read at least once and at most t
-    times; `losses[0]` is that of not reading it. `prices` has each block's for one observation."""
+    """The best block to read at each belief, for each number of observations that are left.
+
+    `prices` has the price of one observation in each block. `losses[t]` is the least expected loss
+    if the part is read at least once and at most t times, and `losses[0]` is the loss of not
+    reading it.
+    """
 
     def __init__(self, beliefs: Beliefs, prices: Sequence[Fraction]) -> None:
         self._beliefs = beliefs

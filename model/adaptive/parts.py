@@ -1,4 +1,4 @@
-"""The parts of an experiment with a deadline, of which only some blocks may be read."""
+"""Altered copies of an experiment with a deadline, and the way back to its own block numbers."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -12,7 +12,7 @@ from ..program.program import Program
 
 
 def narrowed(experiment: Experiment, blocks: Sequence[int]) -> Experiment:
-    """With these blocks alone. Whatever they leave open is answered by the prior."""
+    """A copy with these blocks alone. Whatever they leave open is answered by the prior."""
     narrow, unknowns = copy(experiment), len(experiment.unknowns)
     narrow.schedule = tuple(experiment.schedule[index] for index in blocks)
     fair = dict.fromkeys(range(unknowns), Fraction(1, 2))
@@ -21,7 +21,10 @@ def narrowed(experiment: Experiment, blocks: Sequence[int]) -> Experiment:
 
 
 def with_price(experiment: Experiment, observation: Fraction | None) -> Experiment:
-    """With any such price, even 0, all that one target depends on is one part."""
+    """A copy with another price for an observation.
+
+    With any price, even 0, all that one target depends on falls into one part.
+    """
     priced = copy(experiment)
     priced.loss = replace(experiment.loss, observation=observation)
     return priced

@@ -57,6 +57,7 @@ def _rule_of(program: Program) -> Rounds:
 
 
 def is_quick(program: Program) -> bool:
+    """Whether the risks of a program that reads in rounds take little time to work out."""
     return _entries(_rule_of(program)) <= _QUICK_ENTRIES
 
 
@@ -235,7 +236,11 @@ class _Product:
 
 
 class RoundSources(PartSources):
-    """Block b of the experiment is the rule's block b."""
+    """The sources of a program that reads in rounds. Block b is the rule's block b.
+
+    The deadline makes the bits depend on each other. So a source holds an `_Event` where it would
+    hold a chance, and `_value` turns a product of those into a number.
+    """
 
     def _factoring(self) -> Factoring:
         """The parts that are never read come first, since their chances are plain numbers."""

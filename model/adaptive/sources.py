@@ -23,7 +23,7 @@ from .round_risks import RoundSources
 
 
 def sources_of(world: Experiment, program: Program) -> PartSources:
-    """The world is cut down to the blocks that are read, in the order of the stages."""
+    """The program's sources in this world, cut down to the blocks that it reads, in its order."""
     read = [block for stage in program.stages for block in stage.blocks]
     numbers = [0] * len(world.schedule)
     for number, block in enumerate(read):

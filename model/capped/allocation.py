@@ -20,7 +20,7 @@ _BETTER = 1 - 1e-12
 
 
 class Allotment(NamedTuple):
-    """A layout for the segments in `places`, if at most `most_kept` bits are kept before them."""
+    """Rules for the segments in `places`, which fit if at most `most_kept` bits are kept so far."""
 
     places: range
     segment: Segment
@@ -61,7 +61,11 @@ def allocate(segments: Sequence[Segment], states: int) -> list[Allotment]:
 def _own_allotments(
     place: int, segment: Segment, states: int, most_kept: int, fewest: int
 ) -> Iterator[Allotment]:
-    """For each rank, a layout for each room from the least that it can get up to all it can use."""
+    """The ways to run one segment on its own.
+
+    For each number of bits that it may keep, there is one for each number of states, from the
+    fewest that earlier segments may leave it up to all that it can use.
+    """
     places, bits = range(place, place + 1), states.bit_length() - 1
     most = min(segment.rank, bits)
     ranks = [*range(most, fewest - 1, -1)]

@@ -1,4 +1,4 @@
-"""The program of some layouts. Every other block is idle."""
+"""From the rules that the search chose for each segment to a program."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,10 @@ from .tasks import PartTasks
 
 
 def capped_program(tasks: PartTasks, layouts: Sequence[SegmentRules]) -> Program:
-    """It answers the listed queries alone, since only their errors were weighed."""
+    """The program of these layouts, in which every other block is idle.
+
+    It answers the listed queries alone, since only their errors were weighed.
+    """
     experiment, constants = tasks.experiment, tasks.constants
     rules, flips, passing = dict[int, Rule](), dict[int, Sequence[int]](), []
     for task, solution in (placed for layout in layouts for placed in layout.placed):

@@ -15,8 +15,11 @@ _MOST_STEPS = 512
 
 
 class FullMemory:
-    """`futures[t]` has a row for each kind of transcript from time t on: its chance in each hidden
-    state. It is missing for early times if the kinds are too many. No block may end early.
+    """Lists a part's transcripts before and after each time, as if nothing were forgotten.
+
+    Transcripts whose chances are proportional are of one *kind*. `futures[t]` has a row for each
+    kind from time t on, with its chance in each hidden state. Early times are missing if their
+    kinds are too many. No block may end early.
     """
 
     def __init__(self, passes: Passes, most_steps: int = _MOST_STEPS) -> None:

@@ -21,7 +21,11 @@ _MOST_PASTS, _TRIED_TIMES = 160, 32
 
 
 def least_capped_loss(experiment: Experiment, states: int, without_cap: float) -> float:
-    """The best of three bounds, and of `without_cap`, which must hold for any controller."""
+    """A lower bound on the loss of any controller with so many states.
+
+    `without_cap` must bound any controller at all. Three methods may raise it: counting bits,
+    applying the cap at just one time, and trying every machine.
+    """
     if experiment.length is None:
         return without_cap
     try:
@@ -61,7 +65,7 @@ def _problems(
 
 
 def _excess(tasks: PartTasks, states: int) -> float:
-    """Each group of tasks has outputs of its own, and a loss that adds to the others'."""
+    """A loss that the cap must add, by counting bits over groups of tasks that share no output."""
     experiment = tasks.experiment
     word = (1 << len(experiment.diagnoses)) - 1 if experiment.loss.joint else 0
     reaches = [task.reach | (word if task.reach & word else 0) for task in tasks.tasks]

@@ -22,11 +22,15 @@ class Observation(NamedTuple):
 
 
 class Chain:
-    """A *mass* is a row with an entry for each hidden state: the chance of being in it, and in some
-    state of the machine. A *vector* is a row with the loss to come in each hidden state.
+    """A part's observations as a list of `steps`, which act on rows of floats.
+
+    A row has an entry for each hidden state. In a *mass*, that is the chance of the hidden state
+    together with one state of the machine. In a *vector*, it is the loss still to come from one
+    state of the machine. So the product of the two is an expected loss.
 
     With `toggles`, the part's one decision flips a kept bit that exists already, so any step may
-    flip it. The hidden state then also says whether that has happened an odd number of times.
+    flip it. A row then has two `copies` of the hidden states, for an even and for an odd number of
+    flips so far.
     """
 
     def __init__(self, part: Part, *, toggles: bool = False) -> None:

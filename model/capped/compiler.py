@@ -75,8 +75,11 @@ def _drafts(tasks: PartTasks, states: int) -> Iterator[list[Allotment]]:
 def _searched_thoroughly(
     allotments: Sequence[Allotment], effort: float, slack: float
 ) -> list[Allotment]:
-    """The result of a longer search replaces each first draft, unless it no longer fits or loses
-    more than the slack, which it spends on sharing tables."""
+    """Replaces each first draft by the result of a longer search.
+
+    The draft stays if that result keeps more bits, or loses more than the draft plus the share
+    `slack`, which the search may spend on sharing tables.
+    """
     searches = len({problem for allotment in allotments for problem in allotment.layout.searched})
     better = []
     for allotment in allotments:

@@ -25,17 +25,21 @@ _MOST_ENTRIES = 1 << 23
 
 
 class Exhausted(NamedTuple):
-    """No machine has a loss below `least`. `masses` are those of one that has it, if that is lower
-    than the loss which was to be beaten and the search came to its end."""
+    """What trying every machine has shown: none has a loss below `least`.
+
+    `masses` are those of a machine with that loss. They are given only if the search came to its
+    end, and beat the loss that it was to beat.
+    """
 
     least: float
     masses: list[Floats] | None = None
 
 
 def exhaust(beliefs: FullMemory, states: int, to_beat: float) -> Exhausted:
-    """Machines may answer with any words here. The bound holds even if the search is cut short.
+    """Looks for a machine with so many states whose loss is below `to_beat`.
 
-    The beliefs must have futures for all times.
+    Machines may answer with any words here. The bound holds even if the search is cut short. The
+    beliefs must have futures for all times.
     """
     chain, least, work = beliefs.chain, 0.0, 0
     levels, parents = [chain.start[None]], list[Integers]()

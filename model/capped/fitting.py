@@ -33,8 +33,11 @@ SLACK = 0.1
 
 
 class Fitted(NamedTuple):
-    """`spent` is the price of the observations. Unless `is_squeezed`, more states would not change
-    the rules."""
+    """Rules for one task, their errors, and what they have `spent` on observations.
+
+    `is_squeezed` is true if more states might give better rules. `is_searched` is true if they come
+    from the search, and false if they are the compiler's own.
+    """
 
     solution: Solution
     errors: Errors
@@ -87,9 +90,10 @@ def _with_lower_leads(part: Part, states: int) -> Iterator[Part]:
 def searched_fit(
     problem: CappedProblem, tolerance: Fraction, effort: float, starts: Starts = ()
 ) -> Fitted | None:
-    """With no `effort` it is a first draft. There is no search for a block with a lead.
+    """The rules that the search finds, or None for a block with a lead, which it cannot take.
 
-    An error's message goes on from a subject that names the part.
+    With no `effort` they are a quick first draft. Its refusals lack a subject, so call it within
+    `refusals_about`.
     """
     part = problem.part
     if any(read.lead for read in part.reads):

@@ -1,8 +1,9 @@
-"""A lower bound from counting bits: a state can tell no more than its logarithm about the past.
+"""A lower bound from counting bits: a state of B bits can tell at most B bits about the past.
 
-Parts that share no output are independent, so what the state tells about each adds up. For any
-price of a bit, each part pays at least the least sum of its loss and the price of what it is told.
-Blahut's dual bounds that sum from below at every iteration, converged or not.
+Parts that share no output are independent, so what the state tells about each of them adds up. Now
+put any price on a bit. Each part then pays its loss plus the price of what it is told, and the
+least such sum is a problem of rate and distortion. The dual of Blahut's algorithm bounds it from
+below at every iteration, converged or not.
 """
 
 from collections import Counter

@@ -41,10 +41,8 @@ class _Stretch(NamedTuple):
 
     def work(self, states: int) -> float:
         reads = [read for one in self.segments for task in one.tasks for read in task.part.reads]
-        steps, levels = (
-            sum(one.repeats or 0 for one in reads),
-            max(one.noise.levels for one in reads),
-        )
+        steps = sum(one.repeats or 0 for one in reads)
+        levels = max(one.noise.levels for one in reads)
         ramp = [min(states, levels**at) for at in range(min(steps, bits_for(states)))]
         return pass_work(
             [*ramp, *[states] * (steps + 1 - len(ramp))], levels, 1 << self.hidden_bits
@@ -96,8 +94,11 @@ def with_joined_end(
 
 
 def _last_stretches(segments: Sequence[Segment], allotments: Sequence[Allotment]) -> list[_Stretch]:
-    """Those that hold the last kept bit and could be one machine: the largest first, and of equals
-    the earliest. The allotments may stem from a thinner schedule, so their edges can differ."""
+    """The stretches that hold the last kept bit and could be run by one machine.
+
+    The largest comes first, and of equal ones the earliest. The allotments may have been made with
+    some blocks ignored, so their edges can differ from those of the segments.
+    """
     last = max(
         (at for at, one in enumerate(allotments) if one.layout.rank), default=len(allotments) - 1
     )

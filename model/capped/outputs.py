@@ -13,7 +13,10 @@ Errors = dict[int, float]
 
 
 class OutputLosses:
-    """Losses are listed by *unit*: a mask of outputs that are kept or dropped together."""
+    """Adds up the loss of some tasks' outputs, and ranks the outputs by what keeping them saves.
+
+    Losses are listed by *unit*: a mask of outputs that are kept or dropped together.
+    """
 
     def __init__(self, owner: PartTasks, tasks: Sequence[PartTask]) -> None:
         self._owner, self._tasks = owner, tasks
@@ -26,7 +29,10 @@ class OutputLosses:
             self.blind_outputs.append(task.outputs(sum(answer for _, _, answer in blind)))
 
     def by_unit(self, errors: Sequence[Errors], kept_outputs: int) -> dict[int, float]:
-        """A choice that is missing from its task's errors is answered by the prior."""
+        """The loss of each unit, given each task's errors and a mask of the kept outputs.
+
+        A choice that is missing from its task's errors is answered by the prior.
+        """
         losses, wrong = dict[int, float](), dict[int, float]()
         for task, blind, own in zip(self._tasks, self._blind_errors, errors, strict=True):
             for choice in task.choices:

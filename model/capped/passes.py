@@ -49,6 +49,8 @@ class ClockedMachine:
 
 
 class Passes:
+    """The forward and the backward pass for one problem. `Chain` explains masses and vectors."""
+
     def __init__(self, problem: CappedProblem) -> None:
         self.problem = problem
         self.chain = Chain(problem.part, toggles=problem.toggles)
@@ -75,9 +77,10 @@ class Passes:
     def forward(
         self, vectors: Sequence[Floats] | None, words: Words, states: int
     ) -> ClockedMachine:
-        """Where there are more vectors than `states`, the least useful ones are left out.
+        """The machine that sends each mass to the vector which is best for it.
 
-        Without vectors no block ends early, and the masses that are most alike share a state.
+        Where there are more vectors than `states`, the least useful ones are left out. Without
+        vectors no block ends early, and the masses that are most alike share a state.
         """
         chain, masses, loss = self.chain, [self.chain.start], 0.0
         moves: list[Integers] = []

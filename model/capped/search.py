@@ -135,7 +135,7 @@ def _local_best(
 def best_machine(
     problem: CappedProblem, effort: float, slack: float, starts: Starts = ()
 ) -> ClockedMachine:
-    """`effort` is about the seconds to spend. `starts` are machines to improve on.
+    """The best machine found in about `effort` seconds. `starts` are machines to improve on.
 
     Unless the result is proved to be the best, it gives up the share `slack` of its loss if that
     lets more steps share a table.

@@ -1,4 +1,4 @@
-"""A stretch of the schedule that shares nothing with the rest, and a way to run it within a cap."""
+"""Segments: stretches of the schedule that share no part and no output with the rest."""
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
@@ -28,9 +28,10 @@ class Placed(NamedTuple):
 
 
 class SegmentRules(NamedTuple):
-    """One way to run a segment, which adds `rank` kept bits. `searched` lists what was searched.
+    """A *layout*: one way to run a segment. It adds `rank` kept bits, and has this `loss`.
 
-    It was made for `states` and `most_rank`. Unless `is_squeezed`, more states would not change it.
+    It was made for at most `states` and `most_rank`. `is_squeezed` is true if more states might
+    improve it. `searched` lists the problems whose rules come from the search.
     """
 
     placed: tuple[Placed, ...]
@@ -43,9 +44,9 @@ class SegmentRules(NamedTuple):
 
 
 class Segment:
-    """Tasks that are run one after another, each in the states that the kept bits leave it.
+    """Tasks that run one after another, each within the states that the kept bits leave it.
 
-    One that other blocks interrupt has `slot_states` instead.
+    A task that other blocks interrupt keeps its state in a slot, and has `slot_states` instead.
     """
 
     def __init__(self, owner: PartTasks, tasks: Sequence[PartTask], slot_states: int = 1) -> None:
@@ -58,7 +59,10 @@ class Segment:
     def layout(
         self, states: int, rank: int, effort: float = 0, starts: Starts = ()
     ) -> SegmentRules:
-        """It adds at most `rank` kept bits. `effort` is spent on each distinct search."""
+        """Rules that take at most `states` and add at most `rank` kept bits.
+
+        `effort` is spent on each distinct search.
+        """
         outputs, kept = self._kept_outputs(rank), Span()
         placed, errors, spent = list[Placed](), list[Errors](), list[float]()
         is_squeezed, searched = False, set[CappedProblem]()

@@ -69,11 +69,10 @@ def _sweep(passes: Passes, machine: ClockedMachine, limit: float, share: float) 
             tried = np.array([tables[key].ravel() for key in (own, *rivals)])
             now, *totals = losses[np.arange(len(rows)), tried].sum(axis=1)
             affordable = now + (limit - now) * share
-            for key in [key for key, one in zip(rivals, totals, strict=True) if one <= affordable][
-                :1
-            ]:
-                moves[time] = tables[key]
-                uses.update({key: 1, own: -1})
+            cheap = [key for key, total in zip(rivals, totals, strict=True) if total <= affordable]
+            if cheap:
+                moves[time] = tables[cheap[0]]
+                uses.update({cheap[0]: 1, own: -1})
         targets, flips = np.divmod(moves[time].ravel(), chain.copies)
         masses.append(
             sum_rows_by(targets, chain.flipped_where(rows, flips), len(vectors[time + 1]))

@@ -25,11 +25,8 @@ def as_solution(problem: CappedProblem, machine: ClockedMachine) -> Solution:
         moves = [np.where(table < 0, ~table, table) for table in moves[: len(ends)]]
         successors, codes, folds = moves, list(map(np.zeros_like, moves)), [0]
         if problem.toggles:
-            successors, codes, folds = (
-                [one >> 1 for one in moves],
-                [one & 1 for one in moves],
-                [0, 1],
-            )
+            successors = [one >> 1 for one in moves]
+            codes, folds = [one & 1 for one in moves], [0, 1]
         elif block + 1 == len(problem.part.reads):
             used = np.unique(
                 np.concatenate([one[end] for one, end in zip(moves, ends, strict=True)])

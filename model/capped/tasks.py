@@ -44,13 +44,15 @@ class PartTask(NamedTuple):
 
 
 class PartTasks:
-    """The tasks, by their last block, if the `ignored` blocks are not used and each of the `tied`
-    lists of blocks is one part.
+    """The `tasks` of an experiment, in the order of their last blocks.
 
-    Outputs are numbered as in `Questions`. `constants` are those that start as 1, and `guesses`
-    has the outputs that each random bit flips. An output in `prices` is an XOR of its shares in
-    several parts, and the price is that of one more error among them. `is_all_read` says that no
-    output has a share which no block reads.
+    The `ignored` blocks are left out, and each of `tied` lists blocks that must lie in one part.
+    The outputs are numbered as in `Questions`, but only the listed queries are answered. `guesses`
+    has the outputs that each random bit flips.
+
+    `prices` has an entry for each output that is an XOR of shares in several parts: the price of
+    one more error among those shares. `is_all_read` is false if some output has a share that no
+    block reads.
     """
 
     def __init__(
@@ -65,9 +67,8 @@ class PartTasks:
         self.first_flag, diagnoses = questions.first_flag, len(experiment.diagnoses)
         self.count = self.first_flag + (0 if experiment.loss.unsure is None else diagnoses)
         self.constants, self.is_all_read = questions.constants % (1 << self.count), True
-        self.prices = dict.fromkeys(
-            range(diagnoses * experiment.loss.pass_through_xor), experiment.loss.miss
-        )
+        summed = range(diagnoses if experiment.loss.pass_through_xor else 0)
+        self.prices = dict.fromkeys(summed, experiment.loss.miss)
         responses = range(diagnoses, self.first_flag)
         self.prices |= {at: Fraction(1, len(responses)) for at in responses}
 

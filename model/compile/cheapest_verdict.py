@@ -51,7 +51,7 @@ def logic_cells(verdict: Verdict) -> float:
 
 @lru_cache(maxsize=256)
 def trellis_or_table(trellis: Verdict) -> Verdict:
-    """The same decisions, ties included. What is a table already stays one."""
+    """The trellis, or a table of the very same decisions if that takes less logic."""
     if not isinstance(trellis, LikeliestWord) or not suits_a_table(trellis.code):
         return trellis
     code, most_bits = trellis.code, _ADDRESS_BITS_BESIDE_A_TRELLIS

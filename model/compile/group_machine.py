@@ -32,7 +32,10 @@ class _Step(NamedTuple):
 
 
 class GroupMachine:
-    """Gives the rules of a group's blocks in order. `columns` says which outputs a part flips."""
+    """Builds the tables of a group's least machine, one block after another.
+
+    `columns[i]` is the mask of the outputs that the decision on part i flips.
+    """
 
     def __init__(self, factors: Factors, group: Group, columns: Sequence[int]) -> None:
         lengths = [factors.experiment.schedule[index].repeats or 0 for index in group.blocks]

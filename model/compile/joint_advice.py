@@ -13,7 +13,10 @@ _MEANING = "It then finds the likeliest word, where now it makes the fewest bits
 
 
 def joint_advice(experiment: Experiment, program: Program | None) -> str | None:
-    """`program` is the logic core's own, or None if the experiment is too large for one."""
+    """A sentence that recommends `joint`, or None if it would not save much logic.
+
+    `program` is the logic core's own, or None if the experiment is too large for one.
+    """
     if experiment.loss.joint or experiment.state_bits or experiment.deadline:
         return None
     if program is None:

@@ -14,7 +14,11 @@ _INPUTS_A_CELL = 3.5
 
 
 class Multiplexers(NamedTuple):
-    """Those that one address bit steers. Signals 0 and 1 are constants; each row adds one more."""
+    """The multiplexers that one address bit steers: bit `bit` of the index on `axis`.
+
+    Each row of `inputs` names the two signals that one of them chooses between. Signals 0 and 1 are
+    the constants, and each multiplexer's output takes the next number.
+    """
 
     axis: int
     bit: int

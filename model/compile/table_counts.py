@@ -1,4 +1,4 @@
-"""A group's tables read back as a function of its counts, if that is what they compute."""
+"""Recovering a group's decisions as a function of its counts, from its tables for each step."""
 
 from collections.abc import Sequence
 from math import prod
@@ -40,9 +40,10 @@ def counted_decisions(
     tables: Sequence[GroupTable],
     columns: Sequence[Sequence[int]],
 ) -> CountedDecisions | None:
-    """Decision i of table b flips `columns[b][i]` in the word.
+    """The word that the tables of these blocks decide, for each outcome of their counts.
 
-    None if the order of a count's observations can matter, or if there are too many outcomes.
+    Decision i of table b flips `columns[b][i]` in the word. The result is None if the order of a
+    count's observations can matter, or if there are too many outcomes.
     """
     if any(experiment.schedule[index].noise.is_soft for index in blocks):
         return None

@@ -27,6 +27,10 @@ INTERFACES = ("joint", "prediction")
 Number = Fraction | float | str
 
 
+def _optional_count(value: object, field: str, limit: int) -> int | None:
+    return None if value is None else fields.count(value, field, limit)
+
+
 class Experiment:
     """Hidden bits, noisy probes and what must be decided. Checked when built; do not alter it.
 
@@ -64,13 +68,8 @@ class Experiment:
         self._port_numbers = {port: number for number, port in enumerate(self.ports)}
         self.system = parse_system(system, self.ports, self._positions)
         self.noise = None if noise is None else Noise.parse(noise)
-        self.state_bits, self.deadline = (
-            None if value is None else fields.count(value, field, most)
-            for value, field, most in (
-                (state_bits, "state_bits", MAX_STATE_BITS),
-                (deadline, "deadline", MAX_REPEATS),
-            )
-        )
+        self.state_bits = _optional_count(state_bits, "state_bits", MAX_STATE_BITS)
+        self.deadline = _optional_count(deadline, "deadline", MAX_REPEATS)
         self.schedule = self._parse_schedule(schedule)
         listed = fields.sequence(queries, "queries", MAX_PROBES)
         self.queries = fields.distinct([self.context(one, "queries") for one in listed], "queries")

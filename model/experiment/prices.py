@@ -11,8 +11,12 @@ _PRICES = ("miss", "false_alarm", "unsure", "observation")
 
 @dataclass(frozen=True)
 class Prices:
-    """`unsure` is None where every diagnosis must be answered, and `observation` where every block
-    takes its repeats. With `joint` the diagnoses are one word, which is right, wrong or unsure."""
+    """The price of each kind of answer, and of an observation.
+
+    `unsure` is None where every diagnosis must be answered, and `observation` is None where every
+    block takes all its repeats. With `joint` the diagnoses are one word, which is right, wrong or
+    unsure as a whole.
+    """
 
     miss: Fraction = Fraction(1)
     false_alarm: Fraction = Fraction(1)

@@ -13,8 +13,10 @@ MAX_REPEATS = 10_000_000
 
 @dataclass(frozen=True)
 class Block:
-    """Observations of one probe in a row. With `lead` or under a deadline, `repeats` is a cap
-    and may be None."""
+    """Consecutive observations of one probe.
+
+    With `lead` or under a deadline, `repeats` is only a cap, and may be None.
+    """
 
     context: str
     port: str

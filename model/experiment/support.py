@@ -136,7 +136,7 @@ def _votes(experiment: "Experiment", block: Block) -> int:
 
 
 def floor_sentence(runs: int) -> str:
-    """By the rule of three."""
+    """Says how rare a kind of run can be and still not show in so many, by the rule of three."""
     share = at_most_text(min(3 / runs, 1), 2)
     return (
         f"These data cannot exclude that {share} of runs are of a kind that they "

@@ -1,4 +1,8 @@
-"""Accumulators for one hidden bit: exact for a count, and ever finer for a log ratio."""
+"""Designing an `Accumulator` for one hidden bit.
+
+Under one-bit noise the count of ones says everything, so the rule is exact. Otherwise the
+log-likelihood ratios must be rounded, and ever finer candidates are offered in turn.
+"""
 
 from collections.abc import Iterator, Sequence
 from math import ceil, log, sqrt
@@ -59,6 +63,7 @@ def candidates(
 
 
 def _plain_sums(evidence: Evidence, turns: Sequence[Turn], tolerance: float) -> Iterator[Candidate]:
+    """Candidates for a block that takes all its repeats and has no decay."""
     repeats, odds = evidence.repeats, [log_of(turn.if_zero / turn.if_one) for turn in turns]
     limits = _ratio_limits(evidence, max(map(abs, odds)), tolerance)
     # The runs that a rule gets wrong show the levels about this often.
@@ -99,6 +104,7 @@ def _ratio_limits(evidence: Evidence, odds: float, tolerance: float) -> list[flo
 
 
 def _stopping_sums(evidence: Evidence, turns: Sequence[Turn], span: int) -> Iterator[Candidate]:
+    """Candidates for a block that may end early and has no decay."""
     odds = [log_of(turn.if_zero / turn.if_one) for turn in turns]
     low = min(0, odds[0] - evidence.patience(turns))
     width = max(0, odds[-1] + evidence.patience(turns)) - low

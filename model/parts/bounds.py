@@ -141,10 +141,8 @@ class _Induction(NamedTuple):
         # Where to stop costs less than one more observation, no look at the grid is needed.
         is_open = (later >= 0).all(axis=-1) & (floor < stopping)
         rows, paid = np.nonzero(is_open)[1], beliefs @ self.paid
-        settled, values = (
-            paid + np.where(is_open, 0, stopping).sum(axis=0),
-            paid + stopping.sum(axis=0),
-        )
+        settled = paid + np.where(is_open, 0, stopping).sum(axis=0)
+        values = paid + stopping.sum(axis=0)
         corners, shares = _neighbours(later[is_open], axis)
         stopping, floor = stopping[is_open], floor[is_open]
 

@@ -23,7 +23,10 @@ _QUICK_SIZE, _SENSIBLE_ENTRIES = 1 << 16, 256
 
 @lru_cache(maxsize=4096)
 def design(part: Part, choices: tuple[PricedChoice, ...], tolerance: Fraction) -> Solution:
-    """An error's message goes on from a subject that names the part."""
+    """The best rules for a part, or for one bit a rule within `tolerance` of the best.
+
+    Its refusals lack a subject, so call it within `refusals_about`.
+    """
     if not part.reads:
         return Solution((), (), sum(choice.by_prior(part).answer for choice in choices))
     if part.is_one_bit:

@@ -28,10 +28,12 @@ def rounded(values: Floats) -> Integers:
 
 
 class Evidence:
-    """`laws` has each draw's share and its `law[value, level]`, and `law` is their mean.
+    """What the one block of a one-bit part can show.
 
-    `ratios` is each level's log likelihood ratio under that mean, and may be infinite. `changes`
-    has the chances that the value read turns from 0 and from 1.
+    `laws` has a pair for each rate that the probe may draw: its chance, and the chances of the
+    levels as `law[value, level]`. `law` is their mean. `ratios` has each level's log-likelihood
+    ratio under that mean, and may be infinite. `changes` has the chances that decay turns the value
+    from 0 to 1, and from 1 to 0.
     """
 
     def __init__(self, part: Part) -> None:

@@ -33,9 +33,10 @@ SHRINK = (
 
 
 class Site:
-    """Where a part lies: its `blocks`, and by a target's place, the `shares` of targets in it.
+    """Where a part lies in its experiment: its `blocks`, and its `shares` of the targets.
 
-    A target is the XOR of its shares in all the parts, and of its own constant.
+    A target is the XOR of a constant and of one *share* from each part that it depends on. `shares`
+    maps a target's place in `Experiment.targets()` to its share here.
     """
 
     def __init__(self, experiment: Experiment, blocks: Sequence[int]) -> None:
@@ -114,10 +115,11 @@ class Site:
 
 
 class Factoring:
-    """`sites` are the parts, by their first block. `constants` has one bit for each target.
+    """An experiment cut into its independent parts.
 
-    With `to_decide`, parts are also joined where the loss must weigh them together. `tied` lists
-    further blocks that must lie in one part.
+    `sites` lists them in the order of their first blocks, and bit i of `constants` is the constant
+    of target i. With `to_decide`, parts are also joined where the loss must weigh them together.
+    Each of `tied` lists further blocks that must lie in one part.
     """
 
     def __init__(

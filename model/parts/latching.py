@@ -1,8 +1,11 @@
 """Accumulators for a bit that decays.
 
-The sum is the log ratio of the two sizes that `bounds.py` follows under decay, so it is positive
-where the turn is passed. Between observations a table applies the decay. Past a bound the table
-*latches* the sum: it moves it so far out that no observation can bring it back.
+For each value that the bit may have by now, take what passing a turn would save there less what it
+would cost. Until the answer is settled these two amounts have opposite signs, and the sum is the
+log ratio of their sizes. So it is positive where the turn is passed.
+
+Between observations a table applies the decay. Past a bound the table *latches* the sum: it moves
+it so far out that no observation can bring it back.
 """
 
 from collections.abc import Iterator, Sequence
@@ -64,10 +67,8 @@ def _carry(
     (unit, low, high, grain), (rises, falls) = scale, evidence.changes
     width, middle = unit * grain, first + unit * (grain - 1) / 2
     # The coarse sums from which on it latches, and those that it then holds.
-    sinks, soars = (
-        min(-1, floor((low - middle) / width)),
-        max(0, floor((high - middle) / width) + 1),
-    )
+    sinks = min(-1, floor((low - middle) / width))
+    soars = max(0, floor((high - middle) / width) + 1)
     lowest, highest = sinks + -steps[-1] // grain, soars - steps[0] // grain
     sums = np.arange(lowest * grain + steps[0], (highest + 1) * grain + steps[-1])
     coarse, fine = np.divmod(sums, grain)

@@ -20,9 +20,19 @@ from .part import Part, PricedChoice
 
 
 class Turn(NamedTuple):
-    """Passing it flips `word`. That costs `if_zero` where the bit is 0 and saves `if_one` where it
-    is 1. Both include the prior, so a rule's loss is what it pays for each turn that it gets wrong.
+    """Odds on the bit at which the best answer changes. Passing them flips `word` in the answer.
+
+    That costs `if_zero` where the bit is 0, and saves `if_one` where it is 1. Both include the
+    prior, so a rule's loss is the sum of what it pays for each turn that it gets wrong.
     """
+
+    if_zero: Fraction
+    if_one: Fraction
+    word: int
+
+
+class _Answer(NamedTuple):
+    """What giving `word` loses where the bit is 0, and where it is 1."""
 
     if_zero: Fraction
     if_one: Fraction
@@ -34,16 +44,20 @@ def turns_of(part: Part, choices: Sequence[PricedChoice]) -> tuple[int, list[Tur
     first, by_odds = 0, dict[Fraction, Turn]()
     for choice in choices:
         if_zero, if_one = choice.losses(np.diag(np.array(part.prior, object)))
-        options = list(zip(if_zero, if_one, choice.answers, strict=True))
-        now = min(options)
-        first ^= now[2]
-        while better := [one for one in options if one[1] < now[1]]:
-            odds, _, following = min(((o[0] - now[0]) / (now[1] - o[1]), o[1], o) for o in better)
+        answers = list(map(_Answer, if_zero, if_one, choice.answers))
+        now = min(answers)
+        first ^= now.word
+        # Of the answers that do better on a 1, the next is the one that pays at the lowest odds.
+        while better := [one for one in answers if one.if_one < now.if_one]:
+            odds, _, following = min(
+                ((one.if_zero - now.if_zero) / (now.if_one - one.if_one), one.if_one, one)
+                for one in better
+            )
             same = by_odds.get(odds, Turn(Fraction(0), Fraction(0), 0))
             by_odds[odds] = Turn(
-                same.if_zero + following[0] - now[0],
-                same.if_one + now[1] - following[1],
-                same.word ^ now[2] ^ following[2],
+                same.if_zero + following.if_zero - now.if_zero,
+                same.if_one + now.if_one - following.if_one,
+                same.word ^ now.word ^ following.word,
             )
             now = following
     return first, [by_odds[odds] for odds in sorted(by_odds)]

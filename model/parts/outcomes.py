@@ -25,11 +25,12 @@ _MAX_ENTRIES = 1 << 24
 
 
 class Outcomes(NamedTuple):
-    """`chances[case, draw, i]` is that of `words[i]`, and `shares[draw]` that of the draw.
+    """How often a part's rules end with each word.
 
-    The numbers are `mpq` if exact, and otherwise `mpfr`. Unless `has_draws`, the rates that spread
-    cells draw are averaged over. `observations` has the expected number in each block, and
-    `lengths[block]` has it for each case and draw.
+    A *draw* is one choice of a rate for each probe under a spread, and `shares[draw]` is its
+    chance. `chances[case, draw, i]` is the chance of `words[i]`, given the case and the draw.
+    Unless `has_draws`, the draws were too many and are averaged into one. `observations` has each
+    block's expected length. The numbers are `mpq` if they are exact, and otherwise `mpfr`.
     """
 
     words: list[int]
@@ -52,9 +53,11 @@ def outcomes(
     *,
     is_exact: bool | None = None,
 ) -> Outcomes:
-    """Decision i of rule b flips `columns[b][i]` in the word. It keeps its state in `registers[b]`.
+    """Runs a rule for each of the part's blocks, in every case at once.
 
-    By default the result is exact unless that would take long.
+    Decision i of rule b flips `columns[b][i]` in the word. Rules that have the same entry in
+    `registers` pass their state on to each other. By default the result is exact, unless that would
+    take long.
     """
     if any(isinstance(rule, Lead) and not rule.cap for rule in rules):
         raise LimitError("has a lead without a cap; give that block repeats")

@@ -18,11 +18,12 @@ from ..program.rule import Rule
 
 
 class Read(NamedTuple):
-    """A block. `values[case][drift]` is what its probe reads before noise.
+    """A block as its part sees it. `values[case][drift]` is what its probe reads before noise.
 
     Bit i of a *drift* says that the part's decaying unknown i differs from its first value, and
-    `names` lists those that this probe names. Blocks with one `cell` share a spread's drawn rate.
-    `price` is that of one observation, or None if the block may not end early to save it.
+    `names` lists the decaying unknowns that this probe names. Blocks with the same `cell` share a
+    spread's drawn rate. `price` is that of one observation, or None if the block may not end early
+    to save it.
     """
 
     values: tuple[tuple[int, ...], ...]
@@ -48,9 +49,10 @@ class Decaying(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
-    """A *case* is one value of the hidden bits at the start, and `prior` has each one's chance.
+    """Hidden bits that are independent of all others, and the blocks that read them.
 
-    If the first block reads an XOR, its value is the lowest bit of the case.
+    A *case* is one value of the hidden bits at the start, and `prior` has each case's chance. If
+    the first block reads an XOR, its value is the lowest bit of the case.
     """
 
     prior: tuple[Fraction, ...]
@@ -128,10 +130,11 @@ def best_words(
 
 
 class Solution(NamedTuple):
-    """A rule for each block of a part. Decision i of the last one flips `words[i]` in `constant`.
+    """A rule for each block of a part, and the word that they answer with.
 
-    For a rule that is not exact, `log_loss` and `log_least` are the logarithms of its expected loss
-    and of one that no rule can beat.
+    The word starts as `constant`, and the last rule's decision i flips `words[i]` in it. For a rule
+    that is not exact, `log_loss` is the logarithm of its expected loss, and `log_least` that of a
+    loss which no rule can beat.
     """
 
     rules: tuple[Rule, ...]

@@ -20,14 +20,18 @@ _ECHO = 1e-9
 
 
 class Policy(NamedTuple):
-    """`cuts[turn, seen]` and `goes[seen, total]`, and the expected loss. `zones` says `goes`."""
+    """How to act on a running sum, and the expected `loss` of acting so.
+
+    A turn is passed from the total `cuts[turn, seen]` up. The block goes on where `goes[seen,
+    total]` is true.
+    """
 
     cuts: Integers
     goes: NDArray[np.bool_]
     loss: float
 
     def zones(self, lane: int, span: int) -> list[Zone]:
-        """A zone that is empty at some time lies at a cut then, which saves logic."""
+        """`goes` as ranges of totals. A range that is empty lies at a cut, which saves logic."""
         edges = [
             np.flatnonzero(np.diff(row, prepend=False, append=False)) for row in self.goes[:span]
         ]
@@ -61,11 +65,9 @@ class Lane:
             self._gains = np.stack([by_value.reshape(2 * len(shares), -1)] * 2)
             self._start = np.kron(np.eye(2), shares)
         else:
-            self._moves, self._gains, self._start = (
-                np.eye(len(shares)),
-                by_value,
-                np.stack([shares] * 2),
-            )
+            self._moves = np.eye(len(shares))
+            self._gains = by_value
+            self._start = np.stack([shares] * 2)
 
     def _masses(self, span: int, goes: NDArray[np.bool_] | None) -> Iterator[Floats]:
         """The mass at each total, after each observation in turn."""

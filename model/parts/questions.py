@@ -12,7 +12,10 @@ from .part import PricedChoice
 
 
 class Question:
-    """A part's `choices`. Bit i of its word flips the outputs in `columns[i]`."""
+    """All that one part must answer: its `choices`, which together make up its word.
+
+    Bit i of the word flips the outputs in the mask `columns[i]`.
+    """
 
     def __init__(self) -> None:
         self.choices: list[PricedChoice] = []
@@ -28,10 +31,13 @@ class Question:
 
 
 class Questions:
-    """The outputs are numbered: first the targets, then a flag for each diagnosis that may be
-    unsure, then the responses at the contexts that can be answered without being listed.
+    """The question of each part of an experiment, in `by_site`.
 
-    `places` gives the first output of each context, and `constants` the outputs that start as 1.
+    The `count` outputs are numbered. The targets come first. From `first_flag` on, each diagnosis
+    has a flag if it may be unsure. Last come the responses at contexts that are no queries, but can
+    be answered anyway. `places` gives each context's first output, and `constants` is the mask of
+    the outputs that start as 1.
+
     Each of `tied` lists blocks that must lie in one part.
     """
 

@@ -26,7 +26,7 @@ _NUMBERS_A_SECOND, _LONG_NUMBERS_A_SECOND = 1 << 20, 1 << 17
 
 
 def solved_size(part: Part) -> int:
-    """At least as many numbers as the solver would list, found without listing any."""
+    """An upper bound on the numbers that the solver would list, found without listing any."""
     world, size = World(part), 0
     taken: dict[object, tuple[Read, int]] = {}
     for block, read in enumerate(part.reads):

@@ -14,12 +14,16 @@ Mass = NDArray[Any]
 
 
 class World:
-    """A *mass* has an axis of rows, then one of cases, one of drifts, and one for each spread cell.
+    """The operations on a part's hidden state: starting, observing, and decaying.
 
-    A cell's axis has length 1 until its first block draws a rate, and again after its last one.
-    With `keeps_draws` the rates are given, not drawn: each starts at weight 1 and none is summed.
-    Exact masses are integers, and each operation multiplies their unit by the scale that it names.
-    Others are floats, and every scale is 1.
+    They act on a *mass*, an array of the weights of the hidden states. Its first axis is the
+    caller's own. Then come an axis of cases, one of drifts, and one for each *cell*, which is a
+    probe under a spread. A cell's axis has length 1 until its first block draws a rate, and again
+    after its last block. With `keeps_draws` the rates are given instead: each starts at weight 1,
+    and the axis is never summed.
+
+    Exact masses are integers. Each operation then also returns a scale, by which the caller must
+    divide to get chances. Other masses are floats, and every scale is 1.
     """
 
     def __init__(self, part: Part, *, is_exact: bool = True, keeps_draws: bool = False) -> None:
@@ -68,12 +72,14 @@ class World:
         return len(self._part.prior) * self.drifts * prod(live)
 
     def enter(self, block: int, mass: Mass) -> tuple[Mass, int]:
+        """The mass as a block starts. If it is a cell's first block, the cell draws its rate."""
         if self._keeps_draws or block not in self._cells:
             return mass, 1
         shares, scale = self._numbers(one for one, _ in self._part.reads[block].noise.likelihoods)
         return mass * self._along(block, shares), scale
 
     def leave(self, block: int, mass: Mass) -> Mass:
+        """The mass after a block. If it is a cell's last block, the cell's rate is forgotten."""
         cell = self._part.reads[block].cell
         if self._keeps_draws or cell not in self._cells or block != self._last_reads[cell]:
             return mass
@@ -92,7 +98,7 @@ class World:
         return (rows / read.noise.scale).astype(float), 1
 
     def decay(self, block: int) -> tuple[Callable[[Mass], Mass], int]:
-        """What follows each observation of a block."""
+        """A function that applies the decay after one observation of a block, and its scale."""
         drifts, moves, total = np.arange(self.drifts), [], 1
         for bit in self._part.reads[block].names:
             rates, first = self._part.decay[bit]

@@ -13,7 +13,7 @@ from .rule import BoundedRule, Step
 
 
 class Zone(NamedTuple):
-    """By `seen`, the totals of a lane from `lows` to below `highs`."""
+    """A block goes on while this lane's total is at least `lows[seen]` and below `highs[seen]`."""
 
     lane: int
     lows: Integers

@@ -1,4 +1,4 @@
-"""A rule on its own, as a machine; and all that follows from listing its states."""
+"""Listing the states of a rule on its own, which gives the defaults of `Rule` and checks it."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,11 @@ MAX_CHART_ENTRIES = 1 << 20
 
 @dataclass(frozen=True)
 class RuleMachine:
-    """Its clock is `seen`, or `span` at the end. Its data is the state above its decisions."""
+    """A rule as a machine that the explorer can walk.
+
+    Its clock is `seen`, and becomes `span` at the end. The lowest bits of its data hold the rule's
+    `decisions` so far, and the rule's state lies above them.
+    """
 
     rule: Rule
     decisions: int = 0

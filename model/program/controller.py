@@ -1,4 +1,7 @@
-"""What the reference controller and the ROM interpreter both are, and what works on either."""
+"""The `Controller` protocol, and the functions that work on any controller.
+
+The reference controller and the ROM interpreter both follow it.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol, cast
@@ -128,7 +131,7 @@ def probe_numbers(
 
 
 def completion(controller: Controller, state: State, observation: int) -> list[int]:
-    """Observations that take a state to the end of its run: this one, wherever that leads on."""
+    """Observations that take a state to the end of its run, with a preference for this value."""
     if controller.shape.length is not None:
         return [observation] * (controller.shape.length - state.clock)
     origins: dict[State, tuple[State, int] | None] = {state: None}

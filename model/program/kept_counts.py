@@ -23,10 +23,11 @@ MAX_LISTED_COUNTS = 1 << 24
 
 
 class Count(NamedTuple):
-    """How many of `length` observations say that one row is 1. From `threshold` on it *votes* so.
+    """A counter of the observations, out of `length`, which say that one row is 1.
 
-    The group takes `slack` more observations after the last of these. The count's *value* starts,
-    where that takes no further bit, so that its top bit is the vote.
+    It *votes* for 1 once it has counted `threshold`. The register holds its *value*, which is the
+    count plus `start`. That offset makes the top bit the vote, wherever this needs no further bit.
+    The group takes `slack` more observations after this counter's last.
     """
 
     length: int
@@ -52,9 +53,10 @@ class Count(NamedTuple):
 
 
 class CountedBlock(NamedTuple):
-    """Its last observation goes to the count `last`, and the others to `first`.
+    """Which of the group's counts a block adds to.
 
-    None stands for a count that no decision needs. If the block `is_inverted`, its zeros count.
+    Its last observation goes to the count `last`, and the others to `first`. None stands for a
+    count that no decision needs. If the block `is_inverted`, its zeros are counted.
     """
 
     span: int
@@ -95,7 +97,11 @@ class Verdict(ABC):
 
 @dataclass(frozen=True, eq=False)
 class CountedGroup:
-    """The state holds the counts' values side by side, each XORed with its start."""
+    """The blocks of a group that keeps its counts, and the way in which it decides from them.
+
+    Its state holds the counts' values side by side, each XORed with its start so that it begins as
+    0.
+    """
 
     blocks: tuple[CountedBlock, ...]
     verdict: Verdict

@@ -32,13 +32,14 @@ class _Path(NamedTuple, Generic[W]):
 @final
 @dataclass(frozen=True, eq=False)
 class LikeliestWord(Verdict):
-    """The first guess with the cheapest correction. Of equal ones, it takes the first it meets.
+    """Decides by the first guess of `ParityChecks`, with the cheapest correction applied.
 
     A correction pays for each count whose vote it contradicts. `weights[i][value]` is the price for
-    count i: its log-likelihood ratio, in integers that rank the words as the true ratios do.
+    count i: its log-likelihood ratio, in integers that rank the words as the true ratios do. Of
+    equally cheap corrections, the one that is met first wins.
 
-    The counts are taken in turn. Two corrections so far are in one *state* if they change the later
-    checks alike, and then only the cheaper can win: add, compare and select.
+    This is Viterbi's algorithm over the counts in turn. Two corrections so far are in one *state*
+    if they change the later checks alike, and then only the cheaper one is kept.
     """
 
     code: ParityChecks
@@ -139,7 +140,8 @@ class LikeliestWord(Verdict):
     ) -> W:
         """Whether the second of the last two paths wins.
 
-        The last check comes late, so it meets one comparison and no sum. Both sides have a bias.
+        The last check's count is the last to be ready, so it passes through one comparison and no
+        sum. A constant is added to both sides, which keeps them from going below 0.
         """
         last, (straight, other) = self.code.checks[-1], paths
         count = self.counts[last]

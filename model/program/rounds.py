@@ -41,7 +41,10 @@ class Round(NamedTuple):
 
 
 class Whereabouts(NamedTuple, Generic[W]):
-    """Where a run is, from the lowest bit. `held` is a copy of the visited block's decision."""
+    """The fields of a run's *place*, from its lowest bit up.
+
+    `pointer` is the block that is being visited, and `held` is a copy of that block's decision.
+    """
 
     margin: W
     held: W
@@ -52,10 +55,12 @@ class Whereabouts(NamedTuple, Generic[W]):
 @final
 @dataclass(frozen=True, eq=False)
 class Rounds(BoundedRule):
-    """`span` is the deadline, and the first round starts at block 0.
+    """Makes the visits of `rounds` in order, until the deadline of `span` observations.
 
-    The state has a decision for each block, below the place. It may be wider than a word of `Ops`,
-    so a back end with narrow words stores the decisions itself, and calls `advance`.
+    The first round starts at block 0. The low bits of the state hold a decision for each block, and
+    above them lies the *place*, whose fields are those of `Whereabouts`. The state may be wider
+    than a word of `Ops`, so a back end with narrow words stores the decisions itself, and calls
+    `advance`.
     """
 
     span: int
@@ -110,8 +115,12 @@ class Rounds(BoundedRule):
 
     @cached_property
     def _walk_tables(self) -> dict[str, Integers]:
-        """By round, held decision and observation: what to add to the margin or to its inverse,
-        and the margins at which the outcome changes."""
+        """The constants of a visit, as tables by round, held decision and observation.
+
+        `move` is added to the margin or, if the decision flips, `move_on_flip` to its inverse. The
+        decision flips at margins below `flips_below`. The visit ends at margins below
+        `overturns_below`, and at those from `confirms_from` up.
+        """
         size, tables = 1 << self.widths.margin, []
         for one in self.rounds:
             for walk, other in (one.walks, one.walks[::-1]):

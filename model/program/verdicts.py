@@ -59,10 +59,10 @@ class ParityChecks:
 
 
 def output_basis(flips: Sequence[int]) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """Decisions that are outputs themselves, so that the readout needs no XOR for those.
+    """Chooses decisions that are outputs themselves, so that the readout needs no XOR for those.
 
-    Each of `flips` is a mask of outputs. The results are each of them as a mask of the decisions,
-    and the outputs that each decision flips.
+    Each of `flips` is a mask of outputs. The first result rewrites each as a mask of the new
+    decisions. The second gives the outputs that each decision flips.
     """
     decisions = Span()
     sums = list(map(decisions.add, transpose(flips, max(flips, default=0).bit_length())))
@@ -72,7 +72,7 @@ def output_basis(flips: Sequence[int]) -> tuple[tuple[int, ...], tuple[int, ...]
 @final
 @dataclass(frozen=True, eq=False)
 class CountTable(Verdict):
-    """Any decisions. `table` has an axis for each count's value."""
+    """Looks the decisions up in a table with an axis for each count's value. It suits any group."""
 
     counts: tuple[Count, ...]
     table: Integers

@@ -36,11 +36,14 @@ def has_burst_form(factors: Factors) -> bool:
 
 
 def is_even_handed(experiment: Experiment, noises: Sequence[Noise], bursts: Bursts | None) -> bool:
+    """Whether all noise, declared or true, treats a 0 and a 1 alike."""
     declared = [block.noise for block in experiment.schedule]
     return all(noise.symmetric for noise in (*declared, *noises, *([bursts.bad] if bursts else [])))
 
 
 class BurstForm:
+    """The risks under bursts of an experiment for which `has_burst_form` holds."""
+
     def __init__(
         self,
         factors: Factors,

@@ -33,7 +33,11 @@ class PassageCase(NamedTuple):
 
 
 class BurstPassage:
-    """`ways` are those of the cases, averaged, and `scale` turns their weights into chances."""
+    """A *passage*: a stretch of the run, averaged over its cases.
+
+    `ways` maps each mask of wrong decisions to a matrix of weights, by the hidden state before the
+    stretch and after it. A weight over `scale` is a chance.
+    """
 
     def __init__(self, cases: Sequence[PassageCase]) -> None:
         shares = lcm(*(case.share.denominator for case in cases))

@@ -37,7 +37,10 @@ class BurstRun:
         }
 
     def pieces(self, places: Collection[int], sure: Collection[int] = ()) -> Iterator[_Piece]:
-        """From the first block of these groups on. Runs where a `sure` one errs may be lost."""
+        """The passages from the first block of the groups at these places to their last.
+
+        The runs in which one of the groups in `sure` errs may be left out, which saves work.
+        """
         block = self.first_block(places)
         for together in self._overlapping(places):
             first = self.first_block(together)

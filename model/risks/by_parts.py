@@ -34,10 +34,12 @@ TRUTH, SHOWN, LEFT_OPEN = 1, 2, 4
 
 
 class Source(NamedTuple):
-    """A part. Bit j of `truths[case]`, `shown[word]` or `unsure[word]` is its share of target j.
+    """What one part adds to the targets' true values, and to the answers.
 
-    `chances[case, word]` includes the `prior`. Two runs on one system also need the `outcomes`
-    of its `blocks`.
+    Bit j of `truths[case]` is its share of target j's true value. `shown[word]` and `unsure[word]`
+    likewise hold its share of each answer, and of the flag that leaves it open. `chances[case,
+    word]` is the chance of both together, so it includes the `prior`. Comparing two runs on one
+    system also needs the `outcomes`.
     """
 
     chances: NDArray[Any]
@@ -63,9 +65,10 @@ class Source(NamedTuple):
 
 
 class PartSources:
-    """The sources of a program in the world of `experiment`, which must have its schedule.
+    """A `Source` for each part of a program's run, and the chances that follow from them.
 
-    `truth`, `shown` and `unsure` are the constants that the parts' shares are XORed into.
+    `experiment` is the world as it really is, and must have the program's schedule. `truth`,
+    `shown` and `unsure` are the constants that the parts' shares are XORed into.
     """
 
     def __init__(self, experiment: Experiment, program: Program) -> None:

@@ -14,7 +14,7 @@ from .losses import Given, Loss, Risks
 
 
 class Figures(Protocol):
-    """By the key of a loss, its average and its largest over mechanisms.
+    """Gives a loss's average over mechanisms, and its largest, by the loss's key.
 
     A method raises `LimitError` for a figure that is out of its reach.
     """

@@ -23,7 +23,7 @@ MAX_GROUP_WORK = 1 << 26
 
 
 class GroupErrors:
-    """`noises` is the true noise of each of the group's blocks.
+    """The exact errors of one dependent group, where its blocks really have these `noises`.
 
     A *case* gives each of the group's basis blocks a true value. All cases are equally likely.
     """

@@ -22,6 +22,8 @@ from .true_noise import ObservationLaw
 
 
 class Leg(ABC):
+    """A stretch of a run that reads these `blocks`, and that the push crosses at once."""
+
     blocks: range
 
     @abstractmethod

@@ -46,12 +46,15 @@ def _carried(
 
 
 class Mass:
-    """`weights[row, i]` over `scale` is the chance to end with `data[i]`, under a row's mechanisms.
+    """Pushes probability through a controller's whole run, under all mechanisms at once.
+
+    A *row* stands for the mechanisms that have behaved alike so far, and `counts` says how many
+    those are. `weights[row, i]` over `scale` is their chance to end with `data[i]`. `observations`
+    is the expected length of a run.
 
     Bit j of a row's entry in `truths` is the value of parity j: first the blocks', then the
-    unobserved unknowns', then the targets'. `counts` says how many mechanisms a row stands for. A
-    row splits when a parity is independent of those before it, and rows merge when nothing to come
-    tells them apart. `observations` is the expected length of a run.
+    unobserved unknowns', then the targets'. A row splits when a parity is independent of those
+    before it, and rows merge when nothing to come tells them apart.
     """
 
     def __init__(

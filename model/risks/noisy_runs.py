@@ -125,9 +125,8 @@ class NoisyRuns:
         )
         for at in set_bits(reading.named):
             if rates := self._experiment.decay.get(at):
-                chances = np.array([rates.misread(0), rates.misread(1)], float)[
-                    self._present[at, rows]
-                ]
+                by_value = np.array([rates.misread(0), rates.misread(1)], float)
+                chances = by_value[self._present[at, rows]]
                 self._present[at, rows] ^= self._generator.random(len(rows)) < chances
         self.taken[rows] += 1
         return np.asarray((places - starts * noise.levels).clip(0, noise.levels - 1), np.uint8)

@@ -86,7 +86,10 @@ def risks_by_parts(
     tolerate: int,
     retries: int = 0,
 ) -> tuple[Risks, Fraction | None]:
-    """The risks in `world`, and a least loss that holds if the program was compiled for it."""
+    """The risks in `world`, and a lower bound on the expected loss.
+
+    The bound holds only if the controller is the compiler's own, and the world is as declared.
+    """
     if controller is None:
         program = compile_program(experiment)
     else:

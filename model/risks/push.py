@@ -71,7 +71,10 @@ def _average(chances: Sequence[tuple[Exact, int]]) -> Exact:
 
 
 class Push:
-    """The experiment must have the controller's schedule. `noises` are its blocks' true ones."""
+    """A controller's exact risks, where the blocks really have these `noises`.
+
+    The experiment must have the controller's schedule.
+    """
 
     def __init__(
         self,

@@ -63,14 +63,15 @@ def risk(
     world = true_world(experiment, true_noise, true_decay)
     if retries:
         _check_retries(world, retries)
-    program = controller and program_of(experiment, controller)
+    program = program_of(experiment, controller) if controller else None
     designed = program.experiment if program else world
     needs_parts = any(one.has_own_odds or one.deadline for one in (experiment, world, designed))
     if needs_parts and bursts:
         raise InputError(
             "`bursts` cannot go with a prior, decay, levels, formulas, [loss] or a deadline"
         )
-    if needs_parts or (program and program.is_capped and not bursts and not _is_pushed(world)):
+    is_capped = program is not None and program.is_capped
+    if needs_parts or (is_capped and not bursts and not _is_pushed(world)):
         from .priced import risks_by_parts  # Late: most experiments never need it.
 
         risks, least = risks_by_parts(experiment, world, controller, tolerate, retries)
@@ -79,9 +80,10 @@ def risk(
         least = risks.expected_loss.mean if risks.expected_loss else None
     if bursts or retries or (program and program.has_own_rules):
         return risks
+    # So far `least` is right only for the compiler's own controller in the declared world.
     if controller or true_noise is not None or true_decay is not None:
         least = least_loss_without_cap(world)
-    if experiment.state_bits is not None and controller and (not program or program.is_capped):
+    if experiment.state_bits is not None and controller and (is_capped or not program):
         return with_least_loss(risks, world, least or 0, 1 << experiment.state_bits)
     return risks if least is None else with_least_loss(risks, world, least, None)
 

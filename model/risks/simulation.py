@@ -93,8 +93,9 @@ def simulate(
             if experiment.diagnoses:
                 is_open = diagnosis == UNSURE
                 wrong = (diagnosis != system.values(experiment.diagnoses, rows)) & ~is_open
-                for at in range(len(experiment.diagnoses) * controller.shape.may_be_unsure):
-                    totals[f"unsure[{at}]"] += is_open[:, at].sum()
+                if controller.shape.may_be_unsure:
+                    for at in range(len(experiment.diagnoses)):
+                        totals[f"unsure[{at}]"] += is_open[:, at].sum()
                 totals["any_diagnosis"] += wrong.any(axis=1).sum()
                 for at, count in enumerate(wrong.sum(axis=0).tolist()):
                     totals[f"diagnosis[{at}]"] += count

@@ -29,7 +29,11 @@ class _Draw(NamedTuple):
 
 
 class TallyLaw:
-    """`draws` splits the tally's observations by their rate, and ends with the very last one's."""
+    """The weights of each value of one tally's count, given the tally's true value.
+
+    `draws` groups its observations by the rate that they follow, and says how many each group has.
+    The group of the very last observation comes last.
+    """
 
     def __init__(self, tally: RowTally, draws: Sequence[tuple[_Draw, int]]) -> None:
         self.tally, self.draws = tally, draws

@@ -30,7 +30,10 @@ class TrellisSection(NamedTuple):
 
 
 class Trellis(NamedTuple):
-    """`work` counts its multiplications. Long numbers make each of them count `length` times."""
+    """A section for each source in turn, and the `work` of summing over them.
+
+    The work counts multiplications, each of them `length` times, since long numbers are slower.
+    """
 
     sections: list[TrellisSection]
     work: int

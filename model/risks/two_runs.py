@@ -39,7 +39,10 @@ class _Square(NamedTuple):
 
 
 class TwoRuns:
-    """An unobserved unknown's value is the same in both runs, so `given` changes nothing."""
+    """The chance that two runs differ, by the key of a diagnosis.
+
+    An unobserved unknown has the same value in both runs, so `given` changes nothing.
+    """
 
     def __init__(self, form: "ClosedForm") -> None:
         self._form = form

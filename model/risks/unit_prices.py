@@ -17,7 +17,10 @@ from .true_noise import Bursts
 
 
 def with_unit_prices(risks: Risks, route: Route, world: Experiment, bursts: Bursts | None) -> Risks:
-    """`world` is the route's experiment under the true noise."""
+    """The risks with `expected_loss`, `miss` and `false_alarm`, where each error costs 1.
+
+    `world` is the route's experiment under the true noise.
+    """
     terms = [*risks.diagnosis, *[risks.hamming] * bool(world.queries)]
     total = None
     if None not in terms:

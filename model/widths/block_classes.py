@@ -1,4 +1,7 @@
-"""The classes of a vote or a lead within its block, by formula."""
+"""The classes of a vote or a lead within its block, by formula.
+
+`offset_sums.py` explains classes and their offsets.
+"""
 
 from functools import cache
 

@@ -56,7 +56,7 @@ class _Block(NamedTuple):
 
 
 class WidthFormula:
-    """docs/memory.md explains the formula. Each stage of the program must be one block."""
+    """A program's least widths, by the formula in docs/memory.md. Each stage must be one block."""
 
     def __init__(self, program: Program) -> None:
         stages = with_tables(program).stages

@@ -32,8 +32,11 @@ class _Step(NamedTuple):
 
 
 class TableClasses:
-    """`is_least` turns false once an accumulator was too large to list, so that its classes are
-    only bounded by its states."""
+    """Lists the classes of each group, and remembers them for groups that are alike.
+
+    `is_least` turns false once an accumulator is too large to list. Each of its states then counts
+    as a class, which gives an upper bound.
+    """
 
     def __init__(self) -> None:
         self.is_least = True
@@ -41,9 +44,8 @@ class TableClasses:
 
     def of(self, stages: Sequence[Stage]) -> list[list[Classes]]:
         """For each stage of a group, its classes after each observation."""
-        directions = (
-            Span()
-        )  # Offsets in this basis fit a machine word, and equal groups look alike.
+        # Offsets in this basis fit a machine word, and equal groups look alike.
+        directions = Span()
         key = tuple((one.rule, tuple(map(directions.add, one.columns))) for one in stages)
         if key not in self._known:
             self._known[key] = self._in_own_basis(key)

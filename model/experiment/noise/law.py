@@ -55,7 +55,7 @@ class Noise(ABC):
     @property
     @abstractmethod
     def mixture(self) -> tuple[tuple[Fraction, "Flips"], ...]:
-        """The rates that a probe may have, each after its chance. The chances sum to 1.
+        """The rates that a probe may have, each paired with its chance. The chances sum to 1.
 
         Each probe of each channel draws one entry, and keeps it in all its blocks and runs.
         """
@@ -81,7 +81,7 @@ class Noise(ABC):
 
     @cached_property
     def likelihoods(self) -> tuple[tuple[Fraction, Weights], ...]:
-        """As `mixture`, in a form that every law has."""
+        """As `mixture`, but with integer weights for each level, so that soft laws have it too."""
 
         def weights(flips: "Flips") -> Weights:
             factor = self.scale // flips.scale
