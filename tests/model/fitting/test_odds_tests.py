@@ -37,7 +37,7 @@ def checked(declared, rows=4000, **truly):
     ],
 )
 def test_the_declared_model_passes_and_another_fails(declared, truly, test):
-    assert checked(declared)[1:] == ([], [])
+    assert checked(declared)[1:3] == ([], [])
     found = {one.test for one in checked(declared, **truly).findings}
     assert found and test in (None, *found)
 
