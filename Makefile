@@ -4,7 +4,7 @@ BIN := .venv/bin
 TALLYGATE := $(BIN)/tallygate
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PACKAGES := model rom hdl sim cli
-BENCHES := hardware lanes verbs risk memory memory_cap adaptive plan witness rom prove captures fit odds decoders c_header
+BENCHES := hardware jobs lanes verbs risk memory memory_cap adaptive plan witness rom prove captures fit odds decoders c_header
 
 .PHONY: verilog test test-vhdl tools lint types synth prove prove-sweep mutate bitstream bench \
         bench-moments bench-hypotheses witness-generator clean

@@ -11,8 +11,6 @@ from ..model.risks.majority import LONGEST_MAJORITY, Majority, majorities
 from ..model.risks.scoring import score
 from .output import print_table
 
-MAJORITY_HELP = "compare with a majority of a fixed number of thresholded reads"
-
 
 class Labelled(NamedTuple):
     """Whole rows of observations, the truth for each, and what the controller made of them."""
@@ -31,8 +29,8 @@ def majority_entries(
         measured = None
         if labelled and one.reads <= labelled.capture.lengths.min():
             answers = one.answers(labelled.capture.observations)[:, None]
-            count, runs = score(experiment, answers, labelled.truth)["any_diagnosis"]
-            measured = count / runs
+            times, runs = score(experiment, answers, labelled.truth)["any_diagnosis"]
+            measured = times / runs
         return one._asdict() | ({"measured": measured} if labelled else {})
 
     found = majorities(experiment, risks)

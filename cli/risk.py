@@ -18,7 +18,6 @@ from ..model.risks.true_noise import true_world
 from . import risk_json, risk_tables
 from .assumptions import assumption_notes
 from .experiment_arguments import add_experiment_arguments, add_tolerate_argument, load_experiment
-from .majority import MAJORITY_HELP, majority_entries, print_majorities
 from .noise_arguments import add_noise_arguments, given_noise
 from .output import add_output_arguments, print_json
 
@@ -42,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     more.add_argument(
         "--retries", type=int, default=0, metavar="N", help="repeat an unsure run up to N times"
     )
-    more.add_argument("--majority", action="store_true", help=MAJORITY_HELP)
+    more.add_argument("--majority", action="store_true", help="compare with a thresholded majority")
     more.add_argument("--error-budget", action="store_true", help="each block's part in a loss")
     more.add_argument("--loss", metavar="KEY", help="the budget's loss (default: the first)")
     more.add_argument("--simulate", type=int, metavar="RUNS", help="simulate the noisy system too")
@@ -87,15 +86,18 @@ def run(arguments: argparse.Namespace) -> int:
                 **noise,
             )
     except LimitError as error:
-        if arguments.simulate is None:
+        if arguments.simulate is None or arguments.majority:
             raise
         notes.append(f"There are no exact risks: {error}.")
     if arguments.simulate is not None:
         simulation = simulate(
             experiment, controller, runs=arguments.simulate, seed=arguments.seed, **noise
         )
-    world = true_world(experiment, true_noise, true_decay)
-    rivals = majority_entries(world, risks) if arguments.majority and risks else None
+    rivals = None
+    if arguments.majority and risks:
+        from . import majority  # Late: start-up is most of the default command's time.
+
+        rivals = majority.majority_entries(true_world(experiment, true_noise, true_decay), risks)
     notes += assumption_notes(true_world(experiment, None, true_decay), true_noise, bursts)
 
     if arguments.json:
@@ -106,7 +108,7 @@ def run(arguments: argparse.Namespace) -> int:
         level = fields.probability(arguments.quantile, "--quantile")
         risk_tables.print_risks(experiment, risks, level)
     if risks and rivals:
-        print_majorities(rivals, risks)
+        majority.print_majorities(rivals, risks)
     if budget:
         risk_tables.print_budget(experiment, budget)
     if simulation:

@@ -17,11 +17,9 @@ from ..model.program.controller import Shape
 from ..model.program.reference import ReferenceController
 from .capture_arguments import add_capture_arguments, load_capture, load_runs
 from .experiment_arguments import add_experiment_arguments, load_experiment
-from .majority import MAJORITY_HELP
 from .output import add_output_arguments
 from .run_blocks import report_noise
 from .run_decisions import print_decisions
-from .run_scores import report_scores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--blocks", action="store_true", help="print only each block's disagreement rate")
     add("--trim", action="store_true", help="a row may go on after its run has ended")
     add("--truth", type=Path, metavar="FILE", help="count errors against these true values")
-    add("--majority", action="store_true", help=f"with --truth, {MAJORITY_HELP}")
+    add("--majority", action="store_true", help="with --truth, score a thresholded majority too")
     guessing = parser.add_mutually_exclusive_group().add_argument
     guessing("--seed", type=int, default=0, help="of the fresh bits that guess (default 0)")
     guessing("--random-bits", metavar="BITS", help="one bit a guessed unknown, for every run")
@@ -52,6 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
         whole, capture, decisions, ends = _run_reference(arguments, experiment)
 
     if experiment and arguments.truth:
+        from .run_scores import report_scores  # Late: only --truth needs the risks.
+
         report_scores(arguments, experiment, whole, capture.lengths.mean(), decisions["diagnosis"])
     elif not arguments.blocks:
         print_decisions(capture, decisions, as_json=arguments.json)

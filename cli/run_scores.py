@@ -33,7 +33,7 @@ def report_scores(
         lengths = {"value": observations, "predicted": float(risks.observations)}
         print_json({"losses": entries, "observations": lengths, "majority": rivals})
         return
-    headers = ("loss", "count", "of", "measured", f"{CONFIDENCE:.0%} interval", "predicted")
+    headers = ("loss", "times", "of", "measured", f"{CONFIDENCE:.0%} interval", "predicted")
     print_table([_row(key, entry) for key, entry in entries.items()], headers)
     print(
         f"\nObservations: {number_text(observations, 4)} on average, and "
@@ -57,7 +57,7 @@ def _entry(counted: Counted, predicted: Loss | None) -> dict[str, Any]:
 
 def _row(key: str, entry: dict[str, Any]) -> list[str]:
     value, low, high, predicted = (entry[one] for one in ("value", "low", "high", "predicted"))
-    row = [key, f"{entry['count']:,}", f"{entry['runs']:,}"]
+    row = [key, f"{entry['times']:,}", f"{entry['runs']:,}"]
     row += ["-", "-"] if value is None else [rate_text(value), interval_text(low, high, 3)]
     if predicted is None:
         return [*row, "-"]

@@ -114,7 +114,15 @@ def _compiled(header: Path, sources: Sequence[StrPath], flags: Sequence[str]) ->
         hooks, caller, library = (Path(name, one) for one in ("hooks.h", "caller.c", "firmware.so"))
         hooks.write_text(_HOOKS.format(prefix=header.stem.upper()), encoding="utf-8")
         caller.write_text(_CALLER, encoding="utf-8")
-        command = [*compiler, "-shared", "-fPIC", f"-I{header.parent}", "-include", hooks, "-o"]
+        command: list[StrPath] = [
+            *compiler,
+            "-shared",
+            "-fPIC",
+            f"-I{header.parent}",
+            "-include",
+            hooks,
+            "-o",
+        ]
         command += [library, caller, *(Path(one).absolute() for one in sources), *flags]
         try:
             done = subprocess.run(command, capture_output=True, text=True, errors="replace")

@@ -129,7 +129,7 @@ def test_errors_are_counted_on_rows_that_go_on(tmp_path, capsys, monkeypatch):
     np.savetxt("truth.txt", [1, 1, 0, 0, 1], fmt="%d")
     words = ["run", "lead.toml", "--capture", "shots.txt", "--truth", "truth.txt"]
     _, found = run_verb(capsys, *words, "--trim", "--majority", "--json")
-    counts = {key: (one["count"], one["runs"]) for key, one in found["losses"].items()}
+    counts = {key: (one["times"], one["runs"]) for key, one in found["losses"].items()}
     assert (counts["miss[0]"], counts["false_alarm[0]"]) == ((1, 3), (1, 2))
     assert found["observations"]["value"] == (2 + 2 + 4 + 4 + 5) / 5
     assert (found["majority"]["matching"]["reads"], found["majority"]["matching"]["measured"]) == (

@@ -48,7 +48,7 @@ async def shots_are_decided_as_predicted(core):
 
     predicted = risk(experiment)
     wrong = score(experiment, np.array(answers), prepared[:, None])["any_diagnosis"]
-    print(f"wrong: {wrong.count} of {wrong.runs}, predicted {predicted.any_diagnosis.value:.2g}")
+    print(f"wrong: {wrong.times} of {wrong.runs}, predicted {predicted.any_diagnosis.value:.2g}")
     print(f"reads a shot: {np.mean(reads):.2f}, predicted {float(predicted.observations):.2f}")
     assert wrong.rate.low <= predicted.any_diagnosis.value <= wrong.rate.high
     assert abs(np.mean(reads) - predicted.observations) < 4 * np.std(reads) / SHOTS**0.5

@@ -60,7 +60,7 @@ async def boards_are_diagnosed_as_predicted(core):
         return score(experiment, np.array(answers), np.array(truths)), np.array(patterns)
 
     def check(name, counted, loss):
-        print(f"{name}: {counted.count} of {counted.runs}, at a predicted rate of {loss.value:.2g}")
+        print(f"{name}: {counted.times} of {counted.runs}, at a predicted rate of {loss.value:.2g}")
         assert counted.rate.low <= loss.value <= counted.rate.high
 
     scores, patterns = await test_boards(0)
@@ -71,5 +71,5 @@ async def boards_are_diagnosed_as_predicted(core):
     # Faults are rare, so to see how they are handled the next boards all have one.
     scores, patterns = await test_boards(0b0100)
     check("faults of lane2 that were missed", scores["miss[2]"], predicted.miss[2])
-    print(f"and left unsure: {scores['unsure[2]'].count}, after {patterns.mean():.2f} patterns")
-    assert scores["unsure[2]"].count < BOARDS / 10
+    print(f"and left unsure: {scores['unsure[2]'].times}, after {patterns.mean():.2f} patterns")
+    assert scores["unsure[2]"].times < BOARDS / 10

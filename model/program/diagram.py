@@ -44,7 +44,7 @@ class Diagram(Rule):
 
     @cached_property
     def _ends(self) -> Integers:
-        return (self.successors == 0).astype(np.int64)
+        return np.where(self.successors == 0, 1, 0)
 
     def length_in_words(self) -> str:
         return f"at most {self.longest}"

@@ -12,14 +12,14 @@ from .simulation import SampledLoss, estimate
 
 
 class Counted(NamedTuple):
-    """It happened `count` times in the `runs` in which it could."""
+    """It happened so many `times` in the `runs` in which it could."""
 
-    count: int
+    times: int
     runs: int
 
     @property
     def rate(self) -> SampledLoss | None:
-        return estimate(self.count / self.runs, self.runs) if self.runs else None
+        return estimate(self.times / self.runs, self.runs) if self.runs else None
 
 
 def score(experiment: Experiment, diagnosis: Bits, truth: Bits) -> dict[str, Counted]:
