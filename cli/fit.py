@@ -87,7 +87,7 @@ def fit_capture(
     """The fit, and the capture whose rows its findings name."""
     # Any cut of raw numbers has their rows, which are all that the truth and the findings need.
     capture = loaded.cut([0]) if isinstance(loaded, Samples) else loaded
-    truth = arguments.truth and capture.load_truth(arguments.truth, len(experiment.unknowns))
+    truth = arguments.truth and capture.load_truth(arguments.truth, experiment.unknowns)
     with waiting("fitting"):
         return fit(loaded, experiment, truth=truth, levels=arguments.levels), capture
 

@@ -23,7 +23,7 @@ def report_scores(
     diagnosis: Bits,
 ) -> None:
     """`whole` has the rows as they were recorded, of which the runs took `observations` each."""
-    truth = whole.load_truth(arguments.truth, len(experiment.unknowns))
+    truth = whole.load_truth(arguments.truth, experiment.unknowns)
     scores, risks = score(experiment, diagnosis, truth), risk(experiment)
     predicted = _by_key(risks)
     entries = {key: _entry(counted, predicted[key]) for key, counted in scores.items()}

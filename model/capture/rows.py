@@ -36,8 +36,9 @@ class Reading:
     """What is known of a source before it is read.
 
     `widths` are the numbers of observations that a row may have, a whole run's first. There are
-    none if no experiment fixes them. `levels` is None for raw numbers. The other fields are the
-    arguments of `Capture.load`.
+    none if no experiment fixes them. `levels` is None for raw numbers. If a table's header has all
+    of the `names`, those columns are read, in that order. The other fields are the arguments of
+    `Capture.load`.
     """
 
     widths: tuple[int, ...] = ()
@@ -47,6 +48,7 @@ class Reading:
     row_length: int | None = None
     first_row: str | None = None
     levels: int | None = 2
+    names: Sequence[str] = ()
 
     def allows(self, numbers: Values) -> NDArray[np.bool_]:
         """Which of these numbers are observations."""
@@ -78,6 +80,7 @@ class Rows:
     bit_order: str = "left-to-right"  # The format's own. `values` stand as they are written.
     in_bytes: bool = False  # A row may be filled up to a whole byte with zeros.
     shuffled: bool = False  # The rows are not in the order in which they were recorded.
+    by_name: bool = False  # The header gave the order of the values, so no `bit_order` applies.
     titles: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
 

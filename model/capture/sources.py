@@ -79,7 +79,7 @@ def read_rows(path: StrPath, reading: Reading) -> Rows:
         fields.member(reading.bit_order, "`bit_order`", BIT_ORDERS, "an order")
     rows = _read_folder(Path(path), reading) if Path(path).is_dir() else _read_file(path, reading)
     with errors_about(path, rows.notes):
-        return _in_order(rows, reading)
+        return rows if rows.by_name else _in_order(rows, reading)
 
 
 def _in_order(rows: Rows, reading: Reading) -> Rows:

@@ -83,15 +83,21 @@ class Capture:
         """Read with no experiment. `observations` has a row for each cell and a column a read."""
         return read_cells(path, levels, layout)
 
-    def load_truth(self, path: StrPath, values: int = 1) -> Bits:
+    def load_truth(self, path: StrPath, values: int | Sequence[str] = 1) -> Bits:
         """Known values from another file: a row of `values` bits for each row of this capture.
 
         The file has a row for each of those, or for each run with all its channels side by side.
         The values of a single run of several channels stand for every run.
+
+        `values` may be the names of the unknowns. Columns with those names may be in any order.
         """
+        names: Sequence[str] = ()
+        if isinstance(values, Sequence):
+            # One value has no order, and a name such as "cell" may as well head an index.
+            names, values = values if len(values) > 1 else (), len(values)
         count = len(self.lines)
         widths = known_value_widths(count, self.channels, values)
-        rows = read_rows(path, Reading(widths, bit_order=self.bit_order))
+        rows = read_rows(path, Reading(widths, bit_order=self.bit_order, names=names))
         with errors_about(path, rows.notes):
             return as_known_values(rows, count, self.channels, values)
 

@@ -30,20 +30,33 @@ _LOWER_AND_SPACED = AS_SPACES.lower()
 _SAMPLED_BYTES = 64
 _DECIMAL_COMMA = re.compile(r"[01],0+(e[-+]0+)?", re.IGNORECASE)
 _SHOWN_BITS = 32
+_LIST_OF_STRINGS = re.compile(r"""\[\s*+["'][01][01 ]++["']""")
 
 
 def read_bits(content: bytes, reading: Reading) -> Rows:
     table = read_table(without_numpy_layout(plain_text(content)), BITS, reading)
     if _has_decimal_commas(table):
         table = with_decimal_points(table)
-    return rows_of_table(
-        table, *parse_lines(table.text, _parse_bits, partial(_refusal, table)), reading
-    )
+    values, lengths = parse_lines(table.text, _parse_bits, partial(_refusal, table))
+    rows = rows_of_table(table, values, lengths, reading)
+    if len(rows.lengths) > 1 and not reading.bit_order and reading.format in (None, "json"):
+        _refuse_a_list_of_strings(table.source)
+    return rows
 
 
 def read_01(content: bytes, reading: Reading) -> Rows:
     """Stim's 01: a shot on each line."""
     return replace(read_bits(content, reading), meaning="runs")
+
+
+def _refuse_a_list_of_strings(text: str) -> None:
+    """As JSON such a list is read from the right, and as lines it would be read from the left."""
+    if len(_LIST_OF_STRINGS.findall(text)) == 1:
+        raise InputError(
+            "it holds a list of strings, but is not a plain .json file, so its bits may run "
+            'either way; give `bit_order="right-to-left"` if Qiskit wrote it, or '
+            '`bit_order="left-to-right"`'
+        )
 
 
 def _has_decimal_commas(table: TextTable) -> bool:

@@ -61,6 +61,22 @@ class Columns:
                 raise InputError(f"`column` names {self.describe(column)} twice")
         return columns
 
+    def of_names(self, wanted: Sequence[str]) -> list[int]:
+        """The column of each name, in any letter case. Empty unless the header has each once."""
+        fold = str if set(wanted) <= set(self.names) else str.casefold
+        counts = Counter(map(fold, self.names))
+        places = {fold(name): at for at, name in enumerate(self.names)}
+        found = [places[name] for name in map(fold, wanted) if counts[name] == 1]
+        if len(set(found)) == len(wanted):
+            return found
+        if found != sorted(found):
+            missing = next((name for name in wanted if counts[fold(name)] != 1), wanted[0])
+            raise InputError(
+                f"its columns are not in the order of the unknowns, and {show(missing)} does not "
+                "name exactly one of them; name a column after each unknown"
+            )
+        return []
+
     def labels(self, widths: tuple[int, ...]) -> list[int]:
         """The columns that are no observations. `widths` are the lengths that a row may have."""
         labels = self._labels_among_names(widths) if self.names else self._labels_at_ends(widths)

@@ -19,7 +19,8 @@ def rows_of_table(table: TextTable, values: Values, lengths: Integers, reading: 
     numbers = np.arange(1, len(lengths) + 1)
     if not lengths.all():
         numbers, lengths = numbers[lengths > 0], lengths[lengths > 0]
-    rows = Rows(values, lengths, numbers, notes=table.notes).with_titles(table.titles)
+    rows = Rows(values, lengths, numbers, by_name=table.by_name, notes=table.notes)
+    rows = rows.with_titles(table.titles)
     _refuse_empty_cells(table, rows, reading.widths[:2])
     if between := [number for number in empty if rows.numbers[0] < number < rows.numbers[-1]]:
         return rows.noting(f"skipped, since all cells are empty: {listed_lines(between)}")

@@ -22,25 +22,26 @@ _LISTS_MARKS = re.compile(r"\[\[,*+\](?:,\[,*+\])*+\]")
 _BRACKETS_AS_LINE_ENDS = str.maketrans("[]\n", "\n\n ")
 _WITHOUT_NUMBERS = str.maketrans("", "", "0123456789.+-eE \t\n")
 _SNIFFED_BYTES = 1 << 12
+_LEADING_REMARKS = re.compile(r"(?:\s*+(?:#|//).*+)++")
 # The way from the whole of Qiskit's `Result.to_dict()` down to its shots.
 _WRAPPERS = ("results", "data", "memory", "counts")
 
 
 def is_json(content: bytes, suffix: str, reading: Reading) -> bool:
     """Under another name, a list must be of rows and on one line, and not be one run as it is."""
-    head = decode_text(content[:_SNIFFED_BYTES]).strip()
+    head = _without_remarks(content[:_SNIFFED_BYTES]).strip()
     if head.startswith("{") or (suffix == ".json" and head.startswith("[")):
         return True
     if "\n" in head or not re.match(r"""\[\s*(\[[^\]]*\],|\[[^\]]*$|["'][01][01x ])""", head):
         return False
-    text = decode_text(content).strip()
+    text = _without_remarks(content).strip()
     count = text.count("0") + text.count("1") if reading.levels == 2 else text.count(",") + 1
     return "\n" not in text and count not in reading.widths[:2]
 
 
 def read_json(content: bytes, reading: Reading) -> Rows:
     """Also reads what Python prints, which has single quotes, True and False."""
-    text = decode_text(content)
+    text = _without_remarks(content)
     if rows := _plain_lists(text, reading):
         return rows
     if '"' not in text:
@@ -63,6 +64,13 @@ def read_json(content: bytes, reading: Reading) -> Rows:
         return _read_lists(value, reading)
     is_one_run = not reading.widths or len(value) in reading.widths[:2]
     return _read_lists([value] if is_one_run else [[sample] for sample in value], reading)
+
+
+def _without_remarks(content: bytes) -> str:
+    """The text without any remarks above its first bracket. Lines keep their numbers."""
+    text = decode_text(content)
+    remarks = _LEADING_REMARKS.match(text)
+    return "\n" * remarks[0].count("\n") + text[remarks.end() :] if remarks else text
 
 
 def _plain_lists(text: str, reading: Reading) -> Rows | None:

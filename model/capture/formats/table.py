@@ -36,6 +36,7 @@ class TextTable:
     separator: str  # What stands between the cells of `text`.
     columns: Columns
     kept: Sequence[int] = ()
+    by_name: bool = False  # As in `Rows`.
     titles: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -82,14 +83,16 @@ def read_table(source: str, spelling: Spelling, reading: Reading) -> TextTable:
     headings, first = head[:count], head[count]
     table = TextTable(source, source, delimiter, delimiter, columns, notes=notes)
     if headings:
-        if not reading.column:
-            check_order(headings[-1], descending=reading.bit_order == "right-to-left")
         table = replace(
             table,
             text="\n" * (first.number - 1) + source[first.start :],
             columns=replace(columns, names=_names(headings, delimiter, columns)),
             titles=tuple(line.number for line in headings),
         )
+    if named := table.columns.of_names(reading.names):
+        return replace(keeping(table, named), by_name=True)
+    if headings and not reading.column:
+        check_order(headings[-1], descending=reading.bit_order == "right-to-left")
     refuse_changes_only(table.columns)
     if reading.column:
         return keeping(table, table.columns.named(reading.column))
