@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -10,7 +11,7 @@ from math import ceil
 from .. import fields
 from ..adaptive.bounds import least_loss
 from ..adaptive.choice import useful_blocks
-from ..deadline import Deadline
+from ..deadline import Deadline, OutOfTime, check_time
 from ..errors import ExperimentError, InputError, LimitError
 from ..experiment import Experiment, Number
 from ..experiment.prices import Prices
@@ -86,40 +87,58 @@ class DeadlinePlanner:
             doubt=doubt,
         )
 
-    def within(self, budget: Number) -> Plan:
-        deadline = fields.count(
-            int(fields.exact_number(budget, "`budget`")), "`budget`", MAX_REPEATS
-        )
-        least = self._least(deadline)
-        return self._plan(deadline, None if least == self._risk(deadline) else least)
+    def within(self, budget: Number, seconds: float) -> Plan:
+        """The controller and its risk are the plan, so only the bound can be cut short."""
+        whole = int(fields.exact_number(budget, "`budget`"))
+        deadline = fields.count(whole, "`budget`", MAX_REPEATS)
+        last_moment, risk = Deadline(seconds).with_grace(), self._risk(deadline)
+        try:
+            with last_moment.enforced():
+                least = self._least(deadline)
+        except OutOfTime:
+            return self._plan(deadline, Fraction(0), OUT_OF_TIME)
+        return self._plan(deadline, None if least == risk else least)
 
     def curve(self, budgets: Iterable[Number], seconds: float) -> list[Plan]:
-        """It leaves out the budgets for which the time does not suffice."""
-        time, plans = Deadline(seconds), list[Plan]()
-        for budget in budgets:
-            if plans and not time.remaining():
-                break
-            plans.append(self.within(budget))
+        """It leaves out the budgets, but for the first, for which the time does not suffice."""
+        time, listed = Deadline(seconds), list(budgets)
+        plans = [self.within(budget, seconds) for budget in listed[:1]]
+        with suppress(OutOfTime), time.with_grace().enforced():
+            for budget in listed[1:]:
+                time.check()
+                plans.append(self.within(budget, time.remaining()))
         return plans
 
     def reaching(self, target: object, seconds: float) -> Plan:
-        """The search goes on past its time until it has one deadline that is enough."""
+        """The shortest deadline that was found in time to meet the target."""
         goal = fields.exact_number(target, "`target`", fields.MAX_RISK_DIGITS)
-        time, (short, enough) = Deadline(seconds), self._bracket(goal)
-        while enough - short > 1 and time.remaining():
-            middle = self._between(short, enough, goal)
-            short, enough = (short, middle) if self._risk(middle) <= goal else (middle, enough)
-        if enough - short > 1:
+        time = Deadline(seconds)
+        short, enough = self._bracket(goal, time)
+        try:
+            with time.with_grace().enforced():
+                while enough - short > 1:
+                    time.check()
+                    middle = self._between(short, enough, goal)
+                    is_enough = self._risk(middle) <= goal
+                    short, enough = (short, middle) if is_enough else (middle, enough)
+                fewest = self._fewest(short, goal, time)
+        except OutOfTime:
             return self._plan(enough, Fraction(0), OUT_OF_TIME)
+        return self._plan(enough, None if fewest == enough else Fraction(fewest))
+
+    def _fewest(self, short: int, goal: Fraction, time: Deadline) -> int:
+        """No controller meets the goal within a deadline below this, which is at most short + 1."""
         if not short or self._least(short) > goal:
-            return self._plan(enough, None)
+            return short + 1
 
         def may_reach(deadline: int) -> bool:
-            return not time.remaining() or self._least(deadline) <= goal
+            with suppress(OutOfTime):
+                return time.passed or self._least(deadline) <= goal
+            return True
 
-        return self._plan(enough, Fraction(bisect_left(range(short), True, 1, key=may_reach)))
+        return bisect_left(range(short), True, 1, key=may_reach)
 
-    def _bracket(self, goal: Fraction) -> tuple[int, int]:
+    def _bracket(self, goal: Fraction, time: Deadline) -> tuple[int, int]:
         """A deadline that is too short, or 0; and one that is enough."""
         short, deadline, stalls = 0, len(useful_blocks(self._experiment)), 0
         while (risk := self._risk(deadline)) > goal:
@@ -129,9 +148,16 @@ class DeadlinePlanner:
                 raise ExperimentError(f"`target` is out of reach: {best}, and more hardly helps")
             short, deadline = deadline, 2 * deadline
             try:
-                self._risk(deadline)
+                with time.with_grace().enforced():
+                    check_time()
+                    self._risk(deadline)
             except LimitError as error:
                 raise LimitError(f"`target`: {best}, and at twice that {error}") from None
+            except OutOfTime:
+                raise LimitError(
+                    f"`target`: no plan that reaches it was found in time, and {best}; raise "
+                    "`time_limit` or the target"
+                ) from None
         return short, deadline
 
     def _between(self, short: int, enough: int, goal: Fraction) -> int:

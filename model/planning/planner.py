@@ -1,7 +1,7 @@
 """`plan`: the best schedule of an experiment's blocks, and whether that is proved."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gmpy2 import mpq
 
@@ -71,19 +71,18 @@ def plan(
             "give either a `budget` of observations or a `target` risk, or else `miss` and "
             "`false_alarm`"
         )
-    _check_time(time_limit)
+    _check_time_limit(time_limit)
+    options = _Options(loss, tolerate, sequential, max_state_bits, max_repeats, bursts, true_noise)
     if adaptive or experiment.deadline:
-        _refuse_with_a_deadline(sequential=sequential, max_state_bits=max_state_bits)
-        _refuse_with_a_deadline(tolerate=tolerate or None, bursts=bursts, true_noise=true_noise)
         _refuse_with_a_deadline(miss=miss, false_alarm=false_alarm)
-        deadlines = _deadline_planner(experiment, loss, max_repeats)
+        deadlines = options.deadline_planner(experiment)
         if budget is None:
             return deadlines.reaching(target, time_limit)
-        return deadlines.within(budget)
-    freedom = Freedom.checked(experiment, sequential, max_state_bits, max_repeats)
+        return deadlines.within(budget, time_limit)
     if has_rates:
         from .odds.rate_planner import plan_rates  # Late: most plans never need it.
 
+        freedom = options.freedom(experiment)
         if loss is not None or tolerate:
             raise InputError("`miss` and `false_alarm` are the goal, so drop `loss` and `tolerate`")
         if bursts or true_noise is not None:
@@ -92,7 +91,7 @@ def plan(
                 "`true_noise`; give a `target`"
             )
         return plan_rates(experiment, miss, false_alarm, freedom, time_limit)
-    planner = _planner_for(experiment, loss, tolerate, freedom, bursts, true_noise)
+    planner = options.schedule_planner(experiment)
     if budget is not None:
         return planner.best(WithinBudget(planner.goal, budget), time_limit)
     if target is None:
@@ -118,13 +117,11 @@ def risk_curve(
     time_limit: float = TIME_LIMIT,
 ) -> list[Plan]:
     """The plan for each budget. They share the time equally."""
-    _check_time(time_limit)
+    _check_time_limit(time_limit)
+    options = _Options(loss, tolerate, sequential, max_state_bits, max_repeats, bursts, true_noise)
     if adaptive or experiment.deadline:
-        _refuse_with_a_deadline(sequential=sequential, max_state_bits=max_state_bits)
-        _refuse_with_a_deadline(tolerate=tolerate or None, bursts=bursts, true_noise=true_noise)
-        return _deadline_planner(experiment, loss, max_repeats).curve(budgets, time_limit)
-    freedom = Freedom.checked(experiment, sequential, max_state_bits, max_repeats)
-    planner = _planner_for(experiment, loss, tolerate, freedom, bursts, true_noise)
+        return options.deadline_planner(experiment).curve(budgets, time_limit)
+    planner = options.schedule_planner(experiment)
     aims = [WithinBudget(planner.goal, budget) for budget in budgets]
     return [planner.best(aim, time_limit / len(aims)) for aim in progress(aims, "budgets")]
 
@@ -138,11 +135,11 @@ def rate_curve(experiment: Experiment, time_limit: float = TIME_LIMIT) -> list[P
     from .odds.error_rates import priced_rates  # Late: most plans never need it.
 
     check_uncapped(experiment)
-    _check_time(time_limit)
+    _check_time_limit(time_limit)
     return priced_rates(experiment, Deadline(time_limit))
 
 
-def _check_time(seconds: float) -> None:
+def _check_time_limit(seconds: float) -> None:
     if not seconds >= 0:
         raise InputError(f"`time_limit`: {seconds} is no time; give 0 seconds or more")
 
@@ -153,30 +150,45 @@ def _refuse_with_a_deadline(**arguments: object) -> None:
             raise InputError(f"`{name}` needs a fixed schedule, so it cannot go with a deadline")
 
 
-def _deadline_planner(
-    experiment: Experiment, loss: str | None, max_repeats: int | None
-) -> "DeadlinePlanner":
-    from .adaptive import DeadlinePlanner  # Late: most plans never need it.
+class _Options(NamedTuple):
+    """The parameters that `plan` and `risk_curve` share, and the planner that they call for."""
 
-    return DeadlinePlanner(experiment, loss, max_repeats)
+    loss: str | None
+    tolerate: int
+    sequential: bool | None
+    max_state_bits: int | None
+    max_repeats: int | None
+    bursts: Bursts | None
+    true_noise: NoiseValue | None
 
+    def freedom(self, experiment: Experiment) -> Freedom:
+        return Freedom.checked(experiment, self.sequential, self.max_state_bits, self.max_repeats)
 
-def _planner_for(
-    experiment: Experiment,
-    loss: str | None,
-    tolerate: int,
-    freedom: Freedom,
-    bursts: Bursts | None,
-    true_noise: NoiseValue | None,
-) -> "GroupPlanner | PartPlanner | BurstPlanner":
-    if bursts:
-        return BurstPlanner(experiment, loss, tolerate, freedom, (bursts, true_noise))
-    if true_noise is not None:
-        raise InputError(
-            "`true_noise` is the noise outside the `bursts`; without them, put it in the experiment"
+    def deadline_planner(self, experiment: Experiment) -> "DeadlinePlanner":
+        from .adaptive import DeadlinePlanner  # Late: most plans never need it.
+
+        _refuse_with_a_deadline(
+            sequential=self.sequential,
+            max_state_bits=self.max_state_bits,
+            tolerate=self.tolerate or None,
+            bursts=self.bursts,
+            true_noise=self.true_noise,
         )
-    if not experiment.has_own_odds and loss != EXPECTED_LOSS:
-        return GroupPlanner(experiment, loss, tolerate, freedom)
-    from .odds.part_planner import PartPlanner  # Late: most plans never need it.
+        return DeadlinePlanner(experiment, self.loss, self.max_repeats)
 
-    return PartPlanner(experiment, loss, tolerate, freedom)
+    def schedule_planner(
+        self, experiment: Experiment
+    ) -> "GroupPlanner | PartPlanner | BurstPlanner":
+        shared = experiment, self.loss, self.tolerate, self.freedom(experiment)
+        if self.bursts:
+            return BurstPlanner(*shared, (self.bursts, self.true_noise))
+        if self.true_noise is not None:
+            raise InputError(
+                "`true_noise` is the noise outside the `bursts`; without them, put it in the "
+                "experiment"
+            )
+        if not experiment.has_own_odds and self.loss != EXPECTED_LOSS:
+            return GroupPlanner(*shared)
+        from .odds.part_planner import PartPlanner  # Late: most plans never need it.
+
+        return PartPlanner(*shared)

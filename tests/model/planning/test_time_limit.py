@@ -55,3 +55,25 @@ def test_a_search_that_is_cut_anywhere_claims_only_what_is_true(experiment, goal
         is_restricted = hasty.restrictions != best.restrictions
         least = figure(hasty, goal) if hasty.optimal else hasty.bound
         assert is_restricted or least <= figure(best, goal) <= figure(hasty, goal)
+
+
+@pytest.mark.parametrize("goal", [{"target": "0.02"}, {"budget": 9}])
+def test_a_deadline_is_planned_within_the_time_limit(goal, monkeypatch):
+    experiment = parity_experiment(each(2), each(2), noises=["1/5", "1/9"])
+    options = {"adaptive": True, "loss": "expected_loss", **goal}
+    best = plan(experiment, time_limit=100, **options)
+    assert best.optimal
+    monkeypatch.setattr(deadline, "GRACE", 0)
+    results = set()
+    for looks in (0, 10, 30, 100, 300, 3000):
+        monkeypatch.setattr(deadline, "monotonic", count().__next__)
+        try:
+            hasty = plan(experiment, time_limit=looks, **options)
+        except LimitError as error:
+            assert "found in time" in str(error)
+            results.add("refused")
+            continue
+        results.add(hasty.optimal)
+        assert hasty.risk <= Fraction(goal.get("target", 1))
+        assert hasty.experiment == best.experiment if hasty.optimal else "time" in hasty.doubt
+    assert results >= {True, "refused" if "target" in goal else False}
