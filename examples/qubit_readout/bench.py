@@ -10,6 +10,7 @@ from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 from device import shots
 
 from tallygate.model import Experiment, risk, score
+from tallygate.model.notation import rate_text
 
 SHOTS = 800
 
@@ -47,8 +48,9 @@ async def shots_are_decided_as_predicted(core):
                 break
 
     predicted = risk(experiment)
+    error = predicted.any_diagnosis.value
     wrong = score(experiment, np.array(answers), prepared[:, None])["any_diagnosis"]
-    print(f"wrong: {wrong.times} of {wrong.runs}, predicted {predicted.any_diagnosis.value:.2g}")
+    print(f"wrong: {wrong.times} of {wrong.runs}, predicted {rate_text(error)}")
     print(f"reads a shot: {np.mean(reads):.2f}, predicted {float(predicted.observations):.2f}")
-    assert wrong.rate.low <= predicted.any_diagnosis.value <= wrong.rate.high
+    assert wrong.rate.low <= error <= wrong.rate.high
     assert abs(np.mean(reads) - predicted.observations) < 4 * np.std(reads) / SHOTS**0.5

@@ -12,6 +12,7 @@ from cocotb.triggers import ClockCycles, FallingEdge
 from cocotbext.axi import ApbBus, ApbMaster
 
 from tallygate.model import UNSURE, Experiment, risk, score
+from tallygate.model.notation import rate_text
 from tallygate.sim import SimulatedCpu
 
 LANES, RETRIES, BOARDS = range(4), 2, 150
@@ -60,7 +61,7 @@ async def boards_are_diagnosed_as_predicted(core):
         return score(experiment, np.array(answers), np.array(truths)), np.array(patterns)
 
     def check(name, counted, loss):
-        print(f"{name}: {counted.times} of {counted.runs}, at a predicted rate of {loss.value:.2g}")
+        print(f"{name}: {counted.times} of {counted.runs}, predicted {rate_text(loss.value)}")
         assert counted.rate.low <= loss.value <= counted.rate.high
 
     scores, patterns = await test_boards(0)
