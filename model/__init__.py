@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .experiment import Experiment
     from .experiment.paper import paper_experiment
     from .fitting import fit
+    from .notation import rate_text
     from .planning import plan
     from .program.controller import UNSURE, Controller, Probe, Readout, Shape, State, run
     from .program.ops import Ops
@@ -48,6 +49,7 @@ __all__ = [
     "memory",
     "paper_experiment",
     "plan",
+    "rate_text",
     "replay",
     "risk",
     "run",
@@ -82,6 +84,7 @@ if not TYPE_CHECKING:  # Else mypy would accept any name.
             "memory": ".widths",
             "paper_experiment": ".experiment.paper",
             "plan": ".planning",
+            "rate_text": ".notation",
             "replay": ".program.replay",
             "risk": ".risks",
             "run": ".program.controller",

@@ -9,8 +9,7 @@ from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 from device import shots
 
-from tallygate.model import Experiment, risk, score
-from tallygate.model.notation import rate_text
+from tallygate.model import Experiment, rate_text, risk, score
 
 SHOTS = 800
 

@@ -11,8 +11,7 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, FallingEdge
 from cocotbext.axi import ApbBus, ApbMaster
 
-from tallygate.model import UNSURE, Experiment, risk, score
-from tallygate.model.notation import rate_text
+from tallygate.model import UNSURE, Experiment, rate_text, risk, score
 from tallygate.sim import SimulatedCpu
 
 LANES, RETRIES, BOARDS = range(4), 2, 150
