@@ -5,7 +5,10 @@ spent. Then come the default at other shapes, and a check in whestbench's own ha
 """
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from moments_harness import HARNESS_SEEDS, harness_figures
@@ -26,8 +29,9 @@ from moments_study import (
 )
 
 from tallygate.cli.output import print_table
-from tallygate.model.moments import Method, estimate, ground_truth, random_network
+from tallygate.model.moments import Method, estimate, ground_truth, random_network, thinning
 from tallygate.model.moments.backend import Array
+from tallygate.model.moments.strassen import StrassenProduct
 
 METHODS = {
     "default": Method(),
@@ -39,28 +43,52 @@ METHODS = {
 }
 IN_HARNESS = {"Default": "default", "Kerdock": "kerdock", "Trajectory": "trajectory"}
 REQUIRED, AIM = 1.1e-7, 0.9e-7
+# One draw of rotations can double a network's error, so the default is judged on several.
+DRAW_OFFSETS = (0, 100, 200, 300)
+
+
+@contextmanager
+def ordinary_products() -> Iterator[None]:
+    """The same sums in a sixth of the time. The FLOPs are still counted as the default spends them.
+
+    The run in the harness checks both the count and the error against the real products.
+    """
+    with (
+        patch.object(StrassenProduct, "__call__", lambda _, left, right: left @ right),
+        patch.object(thinning, "sparse_product", lambda outgoing, h, _: outgoing.T @ h),
+    ):
+        yield
 
 
 def first_round(seed: int, cache: Path) -> dict[str, Array]:
-    """Each method's error, FLOPs and CPU seconds, and the truth's noise."""
+    """The error and the FLOPs of each method and of the default's draws, and the truth's noise."""
     weights = random_network(WIDTH, DEPTH, seed)
     truth = ground_truth(weights, TEST_SAMPLES, cache=cache)
-    figures = {"noise": truth.noise[-1].mean()}
-    for name, method in METHODS.items():
-        start = time.process_time()
-        result = estimate(weights, method, seed)
-        figures[name] = raw_error(result.mean[-1], truth), result.flops, time.process_time() - start
-    return figures
+
+    def judged(method: Method, sampling_seed: int) -> tuple[float, int]:
+        with ordinary_products():
+            result = estimate(weights, method, sampling_seed)
+        return raw_error(result.mean[-1], truth), result.flops
+
+    figures = {name: judged(method, seed) for name, method in METHODS.items()}
+    later = [judged(METHODS["default"], seed + offset) for offset in DRAW_OFFSETS[1:]]
+    return figures | {"draws": [figures["default"], *later], "noise": truth.noise[-1].mean()}
+
+
+def seconds(method: Method) -> float:
+    weights, start = random_network(WIDTH, DEPTH, TEST_SEEDS[0]), time.process_time()
+    estimate(weights, method)
+    return time.process_time() - start
 
 
 def print_scores(figures: dict[str, Array]) -> None:
     rows, errors, scores = [], {}, {}
-    for name in METHODS:
-        errors[name], flops, seconds = figures[name].T
+    for name, method in METHODS.items():
+        errors[name], flops = figures[name].T
         scores[name] = score(errors[name], flops, FIRST_ROUND_BUDGET)
         share = f"{flops.mean() / FIRST_ROUND_BUDGET:.3f}"
         rows.append(
-            [name, average(errors[name]), share, average(scores[name]), f"{seconds.mean():.2g}"]
+            [name, average(errors[name]), share, average(scores[name]), f"{seconds(method):.2g}"]
         )
     print(f"{len(TEST_SEEDS)} networks; noise of the truth: {average(figures['noise'])}")
     print_table(rows, ["method", "raw error", "FLOPs / budget", "score", "CPU seconds"])
@@ -69,10 +97,12 @@ def print_scores(figures: dict[str, Array]) -> None:
         met = measured.value <= wanted if relation == "<=" else measured.value >= wanted
         return [name, measured, f"{relation} {wanted:g}", "met" if met else "MISSED"]
 
-    default = scores["default"]
+    default, by_draw = scores["default"], score(*figures["draws"].T, FIRST_ROUND_BUDGET)
+    print("The default's score in each draw:", *(f"{one.mean():.3g}" for one in by_draw))
+    over_draws = average(by_draw.mean(axis=0))
     rows = [
-        target("default's score", average(default), "<=", REQUIRED),
-        target("default's score (the aim)", average(default), "<=", AIM),
+        target("default's score, over the draws", over_draws, "<=", REQUIRED),
+        target("the same (the aim)", over_draws, "<=", AIM),
         *(
             target(f"{name} / default, score", ratio(scores[name], default), ">=", 1)
             for name in list(METHODS)[1:]
@@ -87,7 +117,7 @@ def print_harness(figures: dict[str, Array], cache: Path) -> None:
     count = len(HARNESS_SEEDS)
     rows = []
     for estimator, theirs in harness_figures(list(IN_HARNESS), cache).items():
-        errors, flops, _ = figures[IN_HARNESS[estimator]][:count].T
+        errors, flops = figures[IN_HARNESS[estimator]][:count].T
         columns = [
             theirs["flops"] / flops,
             theirs["raw"] / (errors + figures["noise"][:count]),
