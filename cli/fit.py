@@ -11,9 +11,7 @@ from ..model.experiment import Experiment
 from ..model.experiment.names import module_name
 from ..model.fitting import Fit, fit
 from ..model.fitting.inputs import one_bit, takes_any_shape
-from ..model.notation import (
-    rate_text,
-)
+from ..model.notation import rate_text
 from ..model.output_files import write_files
 from ..model.progress import waiting
 from .capture_arguments import (
@@ -64,12 +62,10 @@ def run(arguments: argparse.Namespace) -> int:
         print_fit(result, experiment, capture)
         if arguments.mask in files:
             kept, rate = int(stable.sum()), result.stable_flip_rate(stable_rate)
-            still = (
-                f" Those still flip in about {rate_text(rate, 2)} of reads."
-                if kept and rate
-                else ""
-            )
-            print(f"The mask keeps {kept:,} of {len(stable):,}.{still}")
+            sentence = f"The mask keeps {kept:,} of {len(stable):,}."
+            if kept and rate:
+                sentence += f" Those still flip in about {rate_text(rate, 2)} of reads."
+            print(sentence)
         for path in files:
             print(f"wrote {path}")
     if result.consistent:

@@ -10,11 +10,7 @@ from ..model.experiment.support import floor_sentence
 from ..model.fitting import BlockFit, Fit
 from ..model.fitting.tolerance import SLIGHT
 from ..model.fitting.votes import VoteError
-from ..model.notation import (
-    at_most_text,
-    interval_text,
-    rate_text,
-)
+from ..model.notation import at_most_text, interval_text, rate_text
 from .fit_files import spell_noise
 from .fit_findings import finding_lines, untested_lines
 from .output import print_table

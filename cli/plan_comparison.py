@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..model.notation import (
-    rate_text,
-)
+from ..model.notation import rate_text
 from ..model.planning import Allocation
 from ..model.risks.exact import exact_text, log10
 from ..rom.layout import Layout, image_layout

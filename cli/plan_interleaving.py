@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from ..model.notation import (
-    number_text,
-    rate_text,
-)
+from ..model.notation import number_text, rate_text
 from ..model.planning import Interleaving, Plan
 from ..model.risks.exact import log10
 from .output import print_table

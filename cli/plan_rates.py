@@ -6,10 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from ..model.experiment import Experiment
-from ..model.notation import (
-    number_text,
-    rate_text,
-)
+from ..model.notation import number_text, rate_text
 from ..model.planning import ErrorRates, Plan, rate_curve
 from ..model.risks import risk
 from ..model.risks.exact import exact_text, log10
@@ -43,8 +40,8 @@ def rate_plot(marked: Mapping[str, Experiment], time_limit: float = 10.0) -> "Ax
     A chance of 0 has no logarithm, so a point that has one is drawn at the edge of the plot.
     """
     axes = new_axes("false alarm", "miss")
-    (_, first), *_ = shown = list(marked.items())
-    shown[1:] = [(label, one) for label, one in shown[1:] if one != first]
+    first, *rest = marked.items()
+    shown = [first, *((label, one) for label, one in rest if one != first[1])]
     curves = [rate_curve(one, time_limit / len(shown)) for _, one in shown]
     owns = []
     for _, experiment in shown:
@@ -55,7 +52,7 @@ def rate_plot(marked: Mapping[str, Experiment], time_limit: float = 10.0) -> "Ax
     edge = min(log10(one) or 0 for own in (chances, *owns) for one in own) - 1
 
     def place(*chances: Fraction) -> list[float]:
-        return [log10(one) or 0 if one else edge for one in chances]
+        return [(log10(one) or 0) if one else edge for one in chances]
 
     for (label, _), curve, own in zip(shown, curves, owns, strict=True):
         curve = [one for one in curve if one.miss and one.false_alarm] or curve

@@ -8,12 +8,7 @@ from math import ceil
 from typing import TYPE_CHECKING, Any
 
 from ..model.experiment.schedule import Block
-from ..model.notation import (
-    FULL_DIGITS,
-    at_least_text,
-    number_text,
-    rate_text,
-)
+from ..model.notation import FULL_DIGITS, at_least_text, number_text, rate_text
 from ..model.planning import Plan
 from ..model.planning.goal import MAX_BUDGET
 from ..model.risks.exact import exact_text, log10

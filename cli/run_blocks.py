@@ -9,9 +9,7 @@ from ..model.capture import Capture
 from ..model.experiment import Experiment
 from ..model.fitting import NoiseCheck, check_noise
 from ..model.fitting.consistency import FALSE_ALARM
-from ..model.notation import (
-    rate_text,
-)
+from ..model.notation import rate_text
 from .fit_findings import finding_lines, untested_lines
 from .output import print_json, print_table
 

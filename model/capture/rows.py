@@ -81,7 +81,6 @@ class Rows:
     in_bytes: bool = False  # A row may be filled up to a whole byte with zeros.
     shuffled: bool = False  # The rows are not in the order in which they were recorded.
     by_name: bool = False  # The header gave the order of the values, so no `bit_order` applies.
-    titles: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -99,7 +98,7 @@ class Rows:
         if not titles:
             return self
         notes = (f"skipped as a heading: {listed_lines(titles)}", *self.notes)
-        return replace(self, titles=tuple(titles), notes=notes)
+        return replace(self, notes=notes)
 
     def regrouped(self, width: int) -> "Rows":
         """The same values in rows of `width`, by joining whole rows or by cutting them."""

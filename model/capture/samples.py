@@ -59,16 +59,15 @@ class Samples:
     def cut(self, cuts: Sequence[float]) -> Capture:
         """A sample's level is the number of cuts that it reaches."""
         checked = parse_cuts(list(cuts), "`cuts`")
-        return self._with_levels(_levels(self.values, checked), len(checked) + 1)
+        return self._with_levels(levels_of(self.values, checked), len(checked) + 1)
 
     def cut_for(self, experiment: Experiment) -> Capture:
         """Cut each block's samples where its noise law says."""
         cuts = block_cuts(experiment)
         if len(set(cuts)) == 1:
             return self.cut(cuts[0])
-        ends = list(accumulate(block.repeats or 0 for block in experiment.schedule))
-        blocks = np.split(self.values, ends[:-1], axis=1)
-        return self._with_levels(np.hstack(list(map(_levels, blocks, cuts))), experiment.levels)
+        blocks = by_block(self.values, experiment)
+        return self._with_levels(np.hstack(list(map(levels_of, blocks, cuts))), experiment.levels)
 
     def _with_levels(self, observations: Bits, levels: int) -> Capture:
         return replace(self._uncut, observations=observations * self._is_recorded(), levels=levels)
@@ -93,5 +92,11 @@ def block_cuts(experiment: Experiment) -> list[tuple[float, ...]]:
     return cuts
 
 
-def _levels(values: NDArray[np.float64], cuts: Sequence[float]) -> Bits:
+def by_block(values: NDArray[np.float64], experiment: Experiment) -> list[NDArray[np.float64]]:
+    """The columns of each block, for runs of a fixed length."""
+    ends = list(accumulate(block.repeats or 0 for block in experiment.schedule))
+    return np.split(values, ends[:-1], axis=1)
+
+
+def levels_of(values: NDArray[np.float64], cuts: Sequence[float]) -> Bits:
     return np.searchsorted(np.array(cuts), values, side="right").astype(np.uint8)

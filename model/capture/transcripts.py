@@ -45,8 +45,8 @@ class Capture:
     """Row i of `observations` is a transcript of `lengths[i]` observations, and then zeros.
 
     It is channel `i % channels` of run `i // channels`, which starts at `unit` `lines[i]` of the
-    source. `titles` are the lines skipped as headings. `notes` say, in sentences for the user,
-    what was not read as observations and which of two readings was taken.
+    source. `notes` say, in sentences for the user, what was not read as observations and which of
+    two readings was taken.
     """
 
     path: StrPath
@@ -54,7 +54,6 @@ class Capture:
     lengths: Integers
     lines: Integers
     channels: int
-    titles: list[int]
     notes: tuple[str, ...] = ()
     unit: str = "line"
     bit_order: str | None = None
@@ -167,7 +166,6 @@ def _capture(path: StrPath, rows: Rows, runs: Transcripts, reading: Reading) -> 
         lengths,
         runs.lines,
         runs.channels,
-        list(rows.titles),
         (*rows.notes, *runs.notes),
         rows.unit,
         reading.bit_order,

@@ -66,18 +66,11 @@ class ChainChoice:
     def completed(self) -> "ChainChoice":
         """Fitted to all of the data, with one flip rate unless two are really better."""
         law, sample = self.law, self.data.sample()
-        if (
-            self.data.levels == 2
-            and sample.rows.sum() > 1
-            and not self.cuts
-            and self.speaks_for_one[1]
-        ):
+        is_flips = self.data.levels == 2 and not self.cuts and self.speaks_for_one[1]
+        is_all = sample is self.data  # A sample may hide a skew that the rest shows.
+        if is_flips and is_all and sample.rows.sum() > 1:
             even = law.with_form(law.form._replace(symmetric=True))
-            is_all = sample is self.data  # A sample may hide a skew that the rest shows.
-            if (
-                is_all
-                and held_out_score(law, sample) < held_out_score(even, sample) + REALLY_BETTER
-            ):
+            if held_out_score(law, sample) < held_out_score(even, sample) + REALLY_BETTER:
                 law = even
         return replace(self, law=law.fitted(self.data))
 

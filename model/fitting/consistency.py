@@ -14,9 +14,7 @@ from ..experiment import Experiment
 from ..experiment.noise import Flips, Noise
 from ..experiment.schedule import Block
 from ..gf2 import Bits, Span
-from ..notation import (
-    rate_text,
-)
+from ..notation import rate_text
 from ..program.replay import counts_by_block
 from ..progress import progress
 from .count_test import evidence, log_ratios
@@ -63,10 +61,8 @@ def check_noise(
 def _check_chosen_reads(experiment: Experiment, observations: Bits) -> NoiseCheck:
     """Under a deadline only the counts are tested, and only where the choice of probes cannot
     favour a value: under even odds and symmetric noise, in blocks that no other block checks."""
-    schedule, counts = (
-        experiment.schedule,
-        counts_by_block(compile_program(experiment), observations),
-    )
+    schedule = experiment.schedule
+    counts = counts_by_block(compile_program(experiment), observations)
     totals = counts.sum(axis=(1, 2)).tolist()
     read = [index for index, total in enumerate(totals) if total]
     is_even = not experiment.has_own_odds and all(schedule[at].noise.symmetric for at in read)

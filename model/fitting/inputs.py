@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import fields
 from ..arrays import Floats, Integers
 from ..capture import Capture, Samples
+from ..capture.samples import by_block, levels_of
 from ..errors import ExperimentError, InputError
 from ..experiment import Experiment
 from ..experiment.noise import Noise
@@ -123,15 +124,11 @@ def _cut_anew(
         )
     if not np.isfinite(samples).all():
         raise InputError("capture: the samples must be finite numbers")
-    stops = np.cumsum([block.repeats or 0 for block in experiment.schedule])
-    parts, cuts = np.split(samples, stops[:-1], axis=1), []
+    parts, cuts = by_block(samples, experiment), []
     truths = true_readings(experiment, len(samples), truth)
     for block, part, values in zip(experiment.schedule, parts, truths, strict=True):
         cuts.append(tuple(choose_cuts(part, values, levels, noise_is_inverted(block.noise))))
-    pairs = zip(cuts, parts, strict=True)
-    return np.hstack(
-        [np.searchsorted(*pair, side="right").astype(np.uint8) for pair in pairs]
-    ), cuts
+    return np.hstack(list(map(levels_of, parts, cuts))), cuts
 
 
 def noise_is_inverted(noise: Noise) -> bool:

@@ -6,9 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..experiment import Experiment
-from ..notation import (
-    rate_text,
-)
+from ..notation import rate_text
 from ..progress import progress
 from .chain import Runs, start_likelihoods
 from .findings import Finding

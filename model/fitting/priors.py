@@ -105,10 +105,8 @@ def _hidden_shares(
     """From all blocks of a small group together, and otherwise from a block that reads one bit."""
     readings = readings_of(experiment)
     for group in joined_blocks(experiment):
-        whole, own = (
-            Hidden(experiment, group, {}, with_unknowns=True),
-            {readings[at] for at in group},
-        )
+        whole = Hidden(experiment, group, {}, with_unknowns=True)
+        own = {readings[at] for at in group}
         is_small = len(whole.unknowns) <= _FEW_UNKNOWNS or Formula in map(type, own)
         is_determined = len(own) >= len(whole.unknowns) and set(group) <= set(fitted)
         if is_small and is_determined and len(whole.start):

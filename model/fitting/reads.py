@@ -122,6 +122,5 @@ def true_readings(experiment: Experiment, rows: int, truth: Bits | None) -> Iter
             places = np.zeros(rows, np.int64)
             for at, row in enumerate(reading.rows):
                 places |= truth[:, list(set_bits(row))].sum(axis=1, dtype=np.int64) % 2 << at
-            yield np.array([reading.table >> at & 1 for at in range(1 << len(reading.rows))])[
-                places
-            ]
+            table = [reading.table >> at & 1 for at in range(1 << len(reading.rows))]
+            yield np.array(table)[places]

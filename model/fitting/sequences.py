@@ -7,7 +7,6 @@ import numpy as np
 
 from ..arrays import Integers
 from .chain import Runs
-from .tally import UNKNOWN
 
 # Models are compared on about this many observations, and on no more than a run's first few.
 _SAMPLE, _SAMPLE_PLACES = 1 << 18, 256
@@ -44,10 +43,6 @@ class Sequences:
         runs = Runs(np.hstack(levels), np.concatenate([part.runs.lengths for part in parts]))
         truth = np.concatenate([part.truth for part in parts])
         return cls(runs, truth, np.concatenate([part.rows for part in parts]), parts[0].levels)
-
-    @property
-    def knows_truth(self) -> bool:
-        return bool((self.truth != UNKNOWN).all())
 
     @property
     def observations(self) -> int:

@@ -9,9 +9,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..experiment.noise import Noise, Spread
-from ..notation import (
-    rate_text,
-)
+from ..notation import rate_text
 from .law import FittedLaw, Interval, short_decimals
 from .mixtures import Mixtures
 from .tally import Tally, safe_log
@@ -85,12 +83,11 @@ class SpreadLaw(FittedLaw):
         """Means over the cells. Single rates and shares are not determined: many sets fit alike."""
         edge = [_UNSTABLE * (1 - 1e-9), _UNSTABLE]
         rates, mixtures = all_spreads(tally, np.append(self.rates, edge))
+        unstable = f"share of cells at {rate_text(_UNSTABLE)} or more"
         measures: dict[str, Callable[[Floats], Floats]] = {
             "mean flip rate": lambda rate: rate,
             "two reads differ": lambda rate: 2 * rate * (1 - rate),
-            f"share of cells at {rate_text(_UNSTABLE)} or more": lambda rate: np.where(
-                rate < _UNSTABLE, 0.0, 1
-            ),
+            unstable: lambda rate: np.where(rate < _UNSTABLE, 0.0, 1),
         }
         return [
             Interval(

@@ -16,9 +16,7 @@ from ..errors import ExperimentError, InputError, LimitError
 from ..experiment import Experiment, Number
 from ..experiment.prices import Prices
 from ..experiment.schedule import MAX_REPEATS
-from ..notation import (
-    rate_text,
-)
+from ..notation import rate_text
 from ..risks.exact import log10
 from ..risks.losses import Loss
 from ..risks.priced import named_loss
@@ -63,11 +61,11 @@ class DeadlinePlanner:
         """A bound on the expected loss holds for the named one only where they are the same."""
         experiment = self._experiment
         has_one_word = experiment.loss.joint or len(experiment.diagnoses) == 1
-        is_same = {
-            "hamming": not experiment.diagnoses,
-            "any_diagnosis": not experiment.queries and has_one_word,
-        }.get(self.loss) and replace(experiment.loss, joint=False) == Prices()
-        if is_same or self.loss == EXPECTED_LOSS:
+        counts_every_output = (self.loss == "hamming" and not experiment.diagnoses) or (
+            self.loss == "any_diagnosis" and not experiment.queries and has_one_word
+        )
+        has_plain_prices = replace(experiment.loss, joint=False) == Prices()
+        if self.loss == EXPECTED_LOSS or (counts_every_output and has_plain_prices):
             return least_loss(self._at(deadline))
         return Fraction(0)
 

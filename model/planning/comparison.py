@@ -10,6 +10,7 @@ from ..experiment.losses import chosen_loss
 from ..progress import progress
 from ..risks import Risks, risk
 from ..widths import memory
+from .goal import named_figure
 
 MAX_ALLOCATIONS = 2000
 
@@ -64,7 +65,4 @@ def compare_allocations(
 def _named(risks: Risks, loss: str) -> Fraction:
     if loss == "any_channel" and loss not in risks.losses():
         loss = "any_diagnosis"
-    found = risks.diagnosis if loss == "diagnosis" else [getattr(risks, loss)]
-    if None in found:
-        raise LimitError(f"{loss}: {'; '.join(risks.reasons.values())}")
-    return max(one.mean for one in found if one)
+    return named_figure(risks, loss).mean

@@ -139,9 +139,8 @@ def find_clauses(columns: Mapping[int, Sequence[int]]) -> tuple[ClauseShape, ...
     span, members = Span(), sorted(columns)
     first = columns[members[0]]
     if len(first) == 1 and all(own == first for own in columns.values()):
-        return (
-            ClauseShape(tuple(members), ((1,),) * len(members)),
-        )  # One parity, often a long one.
+        # It is one parity, and often a long one.
+        return (ClauseShape(tuple(members), ((1,),) * len(members)),)
     supports = [reduce(or_, map(span.add, columns[member])) for member in members]
     clauses = []
     for places in connected_groups(supports):

@@ -11,7 +11,7 @@ from ..experiment import Experiment
 from ..risks.exact import to_fraction
 from .aims import Aim
 from .freedom import Freedom, data_bits
-from .goal import GroupGoal
+from .group_goal import GroupGoal
 from .menus import Setting
 from .own_schedule import OwnGroups
 from .problem import Outcome

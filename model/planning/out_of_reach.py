@@ -5,10 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..errors import ExperimentError, LimitError
-from ..notation import (
-    FULL_DIGITS,
-    at_least_text,
-)
+from ..notation import FULL_DIGITS, at_least_text
 from ..risks.channels import rounded_in_any_channel
 from ..risks.exact import Exact, to_fraction
 from .goal import Goal

@@ -10,7 +10,7 @@ from ..risks.exact import Exact
 from ..risks.lengths import expected_length
 from ..risks.routes import check_exact_size
 from .freedom import Freedom
-from .goal import GroupGoal
+from .group_goal import GroupGoal
 from .menus import Setting
 from .problem import Outcome
 from .trials import exact_loss, with_settings

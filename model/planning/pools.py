@@ -1,6 +1,8 @@
 """Pools: blocks of one group among which only the total of the repeats matters to any risk."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import permutations
 from typing import NamedTuple
 
 from ..compile.factors import Factors, Group
@@ -46,3 +48,12 @@ def share_out(total: int, blocks: int, longest: int) -> tuple[Setting, ...]:
 def evenly(total: int, blocks: int) -> Repeats:
     """Shares that differ by one at most, the larger first."""
     return tuple((total + blocks - 1 - at) // blocks for at in range(blocks))
+
+
+def moves(repeats: Repeats, less: int, more: int) -> Iterator[Repeats]:
+    """Every way to take `less` from one block and give `more` to another."""
+    for giver, taker in permutations(range(len(repeats)), 2):
+        moved = list(repeats)
+        moved[giver] -= less
+        moved[taker] += more
+        yield tuple(moved)

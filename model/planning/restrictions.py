@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable
 
 from ..compile.factors import Factors
 from .freedom import Freedom
-from .goal import GroupGoal
+from .group_goal import GroupGoal
 from .lead_menu import LEAST_SAVING
 
+NO_EARLY_END = "No block ends early; `sequential` allows that."
 _MOST_LISTED = 8
 
 
@@ -32,7 +33,7 @@ def restrictions(
             for obstacle, places in by_obstacle.items()
         )
     elif may_lead and factors.experiment.channels == 1:
-        sentences.append("No block ends early; `sequential` allows that.")
+        sentences.append(NO_EARLY_END)
 
     if too_large:
         sentences.append(

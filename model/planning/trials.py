@@ -15,7 +15,7 @@ from ..risks.exact import Exact
 from .best_guess import BestGuess
 from .events import ClauseShape, Errors, Events
 from .freedom import Freedom
-from .goal import GroupGoal
+from .group_goal import GroupGoal
 from .menus import Option, Setting
 from .pools import Pool, group_pools, share_out
 

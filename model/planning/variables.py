@@ -17,7 +17,7 @@ from ..program.rules import Skip
 from ..risks.exact import MAX_EXACT_BITS, Exact
 from .events import Events
 from .freedom import Freedom
-from .goal import GroupGoal
+from .group_goal import GroupGoal
 from .lead_menu import LeadMenu, RoughLeadMenu
 from .menus import Menu
 from .pools import group_pools, share_out

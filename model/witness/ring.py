@@ -106,9 +106,8 @@ class RingAutomata:
         search = self.search(objective, budget, seed)
         read_utilities(search.chooser, None, 0)  # Refuses "value", which needs decisions.
         weights = np.array(read_prior(prior, self.candidates), float)
-        (row,) = search.separating(Belief(np.arange(len(weights)), weights), None) or [
-            "0" * self.width
-        ]
+        everyone = Belief(np.arange(len(weights)), weights)
+        (row,) = search.separating(everyone, None) or ["0" * self.width]
         return Choice(**vars(score(self.table([row]), row, prior=prior)), objective=search.chooser)
 
 

@@ -13,9 +13,7 @@ from ..experiment import Experiment, Number
 from ..experiment.noise import Noise
 from ..experiment.readings import Reading
 from ..gf2 import set_bits
-from ..notation import (
-    at_least_text,
-)
+from ..notation import at_least_text
 from ..progress import progress
 from .choice import Objective
 from .probes import PricedProbe, all_probes, block_readings, noise_of

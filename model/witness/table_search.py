@@ -42,9 +42,8 @@ class TableSearch(Generic[Candidate, Query]):
     def separating(self, belief: Belief, left: Fraction | None) -> list[Query]:
         places = self._by_cost
         if left is not None:
-            places = places[
-                : bisect_right(places.tolist(), left, key=self._table.costs.__getitem__)
-            ]
+            count = bisect_right(places.tolist(), left, key=self._table.costs.__getitem__)
+            places = places[:count]
         labels = first_alike(self._table.labels[places[:, None], belief.alive])
         useful = labels.any(axis=1)
         if not useful.any():

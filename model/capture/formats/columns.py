@@ -84,9 +84,9 @@ class Columns:
         return labels if next(filled, None) is not None else []
 
     def counts_rows(self, column: int) -> bool:
-        """Whether its values go up by one from 0 or from 1."""
+        """Whether it holds the number of each row."""
         values = self.values(column)
-        return any(values == [str(at + first) for at in range(len(self.rows))] for first in (0, 1))
+        return len(values) == len(self.rows) and counts_up(values)
 
     def _matching(self, item: str) -> Sequence[int]:
         if matches := [at for at, name in enumerate(self.names) if name == item]:
@@ -158,6 +158,11 @@ class Columns:
             return True
         is_mostly = 2 * len(known) >= len(values) and 4 * strangers >= 3 * len(known)
         return strangers > 0 and (is_mostly or rises(values))
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether they go up by one from 0 or from 1."""
+    return any(list(cells) == [str(at + first) for at in range(len(cells))] for first in (0, 1))
 
 
 def rises(values: list[str]) -> bool:

@@ -4,13 +4,12 @@ Either is taken for what it seems only on evidence. Where two readings remain, t
 """
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from ...errors import InputError
 from ..rows import Reading
-from .columns import LABEL_NAME, Columns, rises
+from .columns import LABEL_NAME, Columns, counts_up, rises
 from .lines import Line
 from .spelling import NUMBERS, is_lost
 
@@ -75,7 +74,3 @@ def with_index(columns: Columns, labels: list[int], reading: Reading) -> list[in
         f"{columns.describe(first)} may hold observations, or an index or a time; pick the "
         f"observations with `column`, as {first + 2}-{columns.width} or {first + 1}-{columns.width}"
     )
-
-
-def counts_up(cells: Sequence[str]) -> bool:
-    return any(list(cells) == [str(at + first) for at in range(len(cells))] for first in (0, 1))

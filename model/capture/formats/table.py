@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from ...errors import InputError
 from ..rows import MAX_BYTES, Reading
-from .columns import Columns, rises
+from .columns import Columns, counts_up, rises
 from .header import check_order, column_names, refuse_changes_only
 from .headings import count_headings, typical_row
 from .lines import DELIMITERS, Line, head_lines, line_at, words_of
-from .numbering import counts_up, is_header, with_index
+from .numbering import is_header, with_index
 from .spelling import Spelling
 
 if TYPE_CHECKING:

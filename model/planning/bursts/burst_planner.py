@@ -7,9 +7,7 @@ from fractions import Fraction
 from ...deadline import Deadline, OutOfTime
 from ...errors import ExperimentError, InputError, LimitError
 from ...experiment import Experiment
-from ...notation import (
-    rate_text,
-)
+from ...notation import rate_text
 from ...risks.exact import to_fraction
 from ...risks.true_noise import Bursts, NoiseValue, true_world
 from ..aims import Aim, WithinBudget

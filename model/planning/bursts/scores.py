@@ -131,4 +131,4 @@ class BurstScores:
             route = Push(experiment, ReferenceController(experiment), noises, self._bursts)
         if self.goal.loss == "diagnosis":
             return max(route.mean(f"diagnosis[{at}]") for at in range(len(experiment.diagnoses)))
-        return route.mean(self.goal.loss.replace("any_channel", "any_diagnosis"))
+        return route.mean(self.goal.channel_key)

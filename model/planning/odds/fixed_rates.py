@@ -4,18 +4,15 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import permutations
 
 from gmpy2 import mpq
 
 from ...deadline import Deadline, OutOfTime
 from ...errors import ExperimentError, LimitError
-from ...notation import (
-    rate_text,
-)
+from ...notation import rate_text
 from ...parts.evidence import log_of
 from ...risks.exact import Exact, to_fraction
-from ..pools import Repeats, evenly
+from ..pools import Repeats, evenly, moves
 from .floors import loss_floor
 from .prices import (
     LOG_LIMIT,
@@ -117,11 +114,9 @@ class FixedRates:
     def _shorter(self) -> Iterator[Repeats]:
         """Repeats with a smaller total: less in one block, and perhaps more in another."""
         for less, more in ((2, 0), (1, 0), (2, 1), (3, 2)):
-            for giver, taker in permutations(range(self._blocks), 2):
-                moved = list(self.repeats)
-                moved[giver], moved[taker] = moved[giver] - less, moved[taker] + more
-                if moved[giver] > 0 and moved[taker] <= self._longest:
-                    yield tuple(moved)
+            for moved in moves(self.repeats, less, more):
+                if min(moved) > 0 and max(moved) <= self._longest:
+                    yield moved
 
     def _check_reach(self, total: int, most: int) -> None:
         if total < min(_LONG, most) and self._blocks == 1:

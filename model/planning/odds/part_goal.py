@@ -11,7 +11,7 @@ import gmpy2
 import numpy as np
 from gmpy2 import mpq
 
-from ...errors import ExperimentError, LimitError
+from ...errors import ExperimentError
 from ...experiment import Experiment
 from ...experiment.losses import loss_events
 from ...experiment.schedule import MAX_REPEATS
@@ -22,7 +22,7 @@ from ...risks import Loss, Risks
 from ...risks.exact import Exact
 from ...risks.sources import ErrorSource, gather
 from ..events import ClauseShape, Errors, Event, Events, find_clauses
-from ..goal import EXPECTED_LOSS, Goal
+from ..goal import EXPECTED_LOSS, Goal, named_figure
 from .rescheduling import check_observed
 from .tasks import Task, answers
 
@@ -122,7 +122,7 @@ class PartGoal(Goal):
         if self.loss == "diagnosis":
             return [(mpq(1), targets) for targets in (events[key] if key else each)]
         if self.loss != EXPECTED_LOSS:
-            listed = events[self.loss.replace("any_channel", "any_diagnosis")]
+            listed = events[self.channel_key]
             return [(mpq(1, len(listed)), targets) for targets in listed]
         responses = events.get("hamming", [])
         weighted = [(mpq(1, len(responses)), targets) for targets in responses]
@@ -159,9 +159,4 @@ class PartGoal(Goal):
 
     def figure(self, risks: Risks, key: str | None = None) -> Loss:
         """The named loss among the figures of `risk`; for `any_channel`, that of one channel."""
-        key = key or self.loss.replace("any_channel", "any_diagnosis")
-        named = risks.losses() | {EXPECTED_LOSS: risks.expected_loss}
-        found = risks.diagnosis if key == "diagnosis" else [named.get(key)]
-        if None in found:
-            raise LimitError(f"{key}: {'; '.join(risks.reasons.values())}")
-        return max(filter(None, found), key=lambda one: one.mean)
+        return named_figure(risks, key or self.channel_key)

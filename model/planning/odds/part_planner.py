@@ -12,9 +12,10 @@ from ...risks import Risks, risk
 from ...risks.exact import Exact, to_fraction
 from ..aims import Aim
 from ..freedom import Freedom
+from ..goal import EXPECTED_LOSS
 from ..menus import Setting
 from ..problem import Outcome
-from ..restrictions import basic_restrictions
+from ..restrictions import NO_EARLY_END, basic_restrictions
 from ..result import OUT_OF_TIME, Plan
 from .part_goal import PartGoal
 from .rescheduling import TOO_LARGE, check_plannable, tolerance_restriction, with_repeats
@@ -57,7 +58,7 @@ class PartPlanner:
         price = experiment.loss.observation if freedom.sequential else None
         once = with_repeats(experiment, [1] * len(experiment.schedule), observation=price)
         if loss is None and not tolerate:
-            loss = "expected_loss"  # Also if the price of an observation was its only own odds.
+            loss = EXPECTED_LOSS  # Also if the price of an observation was its only own odds.
         self.goal, self._freedom = PartGoal(once, loss, tolerate), freedom
         self._own = _Checked(experiment, self.goal, freedom)
         self._longest = freedom.longest
@@ -129,7 +130,7 @@ class PartPlanner:
                 f"The prices stay, and no lead or cap above {self._longest:,} is tried."
             )
         elif experiment.channels == 1:
-            sentences.append("No block ends early; `sequential` allows that.")
+            sentences.append(NO_EARLY_END)
         if not self._freedom.sequential and experiment.loss.observation is not None:
             sentences.append("So the price of an observation is dropped.")
         if search.is_approximate:

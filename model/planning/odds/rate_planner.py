@@ -16,7 +16,8 @@ from ...parts.evidence import log_of
 from ...risks import Risks, risk
 from ...risks.exact import to_fraction
 from ..freedom import Freedom
-from ..restrictions import basic_restrictions
+from ..goal import EXPECTED_LOSS
+from ..restrictions import NO_EARLY_END, basic_restrictions
 from ..result import Plan
 from .error_rates import error_rates, worst_rates
 from .fixed_rates import FixedRates
@@ -71,7 +72,7 @@ def plan_rates(
     is_proved = not freedom.sequential and risks.observations <= search.fewest
     return Plan(
         best,
-        "expected_loss",
+        EXPECTED_LOSS,
         risks.expected_loss.mean,
         risks.observations,
         optimal=is_proved,
@@ -191,7 +192,7 @@ class _RateSearch:
         if self._freedom.sequential:
             sentences.append("The mean number of observations is that under the stated prior.")
         elif self._experiment.channels == 1:
-            sentences.append("No block ends early; `sequential` allows that.")
+            sentences.append(NO_EARLY_END)
         if any(one.is_approximate for one in self._searches.values()):
             sentences.append(tolerance_restriction(self._experiment))
         return tuple(sentences)

@@ -6,9 +6,7 @@ from typing import Any
 
 from ...errors import ExperimentError
 from ...experiment import Experiment
-from ...notation import (
-    number_text,
-)
+from ...notation import number_text
 from ..freedom import Freedom
 from ..menus import Setting
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, islice, pairwise, permutations
+from itertools import combinations, islice, pairwise
 from typing import NamedTuple
 
 from gmpy2 import mpq
@@ -15,7 +15,7 @@ from ...parts.part import PricedChoice
 from ...risks.exact import Exact
 from ..events import Events
 from ..menus import ListedMenu, Option, Setting
-from ..pools import Repeats, evenly
+from ..pools import Repeats, evenly, moves
 from .floors import loss_floor
 from .part_goal import Judge, errors
 from .tasks import Answers, Task, answers
@@ -90,10 +90,7 @@ class TriedRepeats:
         start: Repeats = ()
         while total in self._options and start != (start := self._best_split(total)):
             for step in (2, 1):
-                for giver, taker in permutations(range(self.blocks), 2):
-                    moved = list(start)
-                    moved[giver], moved[taker] = moved[giver] - step, moved[taker] + step
-                    yield tuple(moved)
+                yield from moves(start, step, step)
         if self.blocks > 1:
             for cuts in combinations(range(1, total), self.blocks - 1):
                 yield tuple(high - low for low, high in pairwise((0, *cuts, total)))
@@ -123,18 +120,19 @@ class TriedRepeats:
     def _is_open(self, split: Repeats) -> bool:
         return split not in self._tried and all(1 <= count <= self._longest for count in split)
 
-    def narrow(self, total: int, reach: int, is_strict: bool) -> bool:
+    def narrow(self, total: int, reach: int, is_strict: bool) -> None:
         """Works on the gap that starts at `total`: at its middle, or further out if open."""
         known = self._known(is_strict)
         at = bisect_left(known, total)
-        if at < len(known):
-            return self.work_on((total + known[at] - 1) // 2)
         furthest = min(self.most, reach)
-        if self.is_cut_short or self.blocks > 1:
+        if at < len(known):
+            self.work_on((total + known[at] - 1) // 2)
+        elif self.is_cut_short or self.blocks > 1:
             # The work on several blocks grows so steeply that better splits are tried first.
             self.work_on(total - 1)
-            return self.work_on(max(total, (total + min(furthest, 2 * total)) // 2))
-        return self.work_on(max(total, min(2 * total - 2, furthest)))
+            self.work_on(max(total, (total + min(furthest, 2 * total)) // 2))
+        else:
+            self.work_on(max(total, min(2 * total - 2, furthest)))
 
     def _known(self, is_strict: bool) -> list[int]:
         return sorted(

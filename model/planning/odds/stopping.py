@@ -39,9 +39,8 @@ def stopping_plans(
     """The best plan found with caps of several times these fixed repeats, if there is one; and
     whether the time ran out."""
     prices = fixed.experiment.loss
-    highest = max(prices.miss, prices.false_alarm, Fraction(1)) / min(
-        filter(None, fixed.experiment.cost.values()), default=1
-    )
+    cheapest = min(filter(None, fixed.experiment.cost.values()), default=1)
+    highest = max(prices.miss, prices.false_alarm, Fraction(1)) / cheapest
     try:
         goal = PartGoal(with_repeats(fixed.experiment, repeats, observation=highest), fixed.loss)
     except LimitError:  # A price joins the parts of each output, and they became too large.
@@ -80,10 +79,10 @@ def stopping_plans(
         if is_rounded:
             break
     admitted = [one for one in trials if aim.admits(one.outcome)]
-    best = sorted(admitted, key=lambda one: aim.rank(one.outcome))[:1]
-    return [
-        with_repeats(fixed.experiment, one.caps, observation=one.price) for one in best
-    ], is_late
+    if not admitted:
+        return [], is_late
+    best = min(admitted, key=lambda one: aim.rank(one.outcome))
+    return [with_repeats(fixed.experiment, best.caps, observation=best.price)], is_late
 
 
 def _close_in(attempt: Callable[[Fraction], _Trial], highest: Fraction, aim: Aim) -> None:

@@ -72,7 +72,8 @@ def test_dumps_with_addresses(saved, text):
     assert [np.packbits(read).tobytes() for read in cells.observations.T] == [
         bytes(34) + b"ab  12"
     ] * 2
-    assert cells.titles == [1, 2 + text.count("\n")]
+    second = 2 + text.count("\n")
+    assert cells.notes == (f"skipped as a heading: line 1, {second}",)
 
 
 def test_the_second_half_of_a_short_line_is_not_taken_for_characters(saved):

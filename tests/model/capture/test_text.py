@@ -70,7 +70,7 @@ def test_files_as_people_save_them(load, text, length):
 
 def test_lines_keep_their_numbers(load):
     capture = load("Title\n\n011001\n# remark\n110000\n")
-    assert (capture.lines.tolist(), capture.titles) == ([3, 5], [1])
+    assert (capture.lines.tolist(), capture.notes) == ([3, 5], ("skipped as a heading: line 1",))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tallygate.model import risk
 from tallygate.model.compile.factors import Factors
 from tallygate.model.planning.events import ClauseShape
 from tallygate.model.planning.freedom import Freedom
-from tallygate.model.planning.goal import GroupGoal
+from tallygate.model.planning.group_goal import GroupGoal
 from tallygate.model.planning.overlap import Overlap
 from tallygate.model.planning.trials import Trials
 
