@@ -28,6 +28,8 @@ _CURVE_POINTS = 24
 
 
 class PlanReport:
+    """A plan as `tallygate plan` prints it, in tables or as JSON."""
+
     def __init__(self, plan: Plan, arguments: argparse.Namespace) -> None:
         self._plan, self._sequential = plan, arguments.sequential
         limits = (arguments.target, arguments.miss, arguments.false_alarm)

@@ -22,7 +22,10 @@ def report_scores(
     observations: float,
     diagnosis: Bits,
 ) -> None:
-    """`whole` has the rows as they were recorded, of which the runs took `observations` each."""
+    """Print how often the diagnoses differ from the truth.
+
+    `whole` has the rows as they were recorded. The runs in them took `observations` on average.
+    """
     truth = whole.load_truth(arguments.truth, experiment.unknowns)
     scores, risks = score(experiment, diagnosis, truth), risk(experiment)
     predicted = _by_key(risks)

@@ -14,10 +14,13 @@ MARKS = MAX_FIELD - 1  # The header's field for the mark has two other values.
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """`update[time, state, observation]` is the next state. `readout[context, state]` is a word's
-    bits: the response, then the diagnoses. So is `probe[time]`: the port, then the context.
+    """The three tables of an image.
 
-    `mark` is None if every context is answered. Else a context is not answered if its row's
+    `update[time, state, observation]` is the next state. `readout[context, state]` holds the bits
+    of a word: the response, and then the diagnoses. `probe[time]` holds the bits of the port, and
+    then those of the context.
+
+    `mark` is None if every context is answered. Otherwise a context is not answered if its row's
     response bits are `marked_responses(layout, mark)`.
     """
 

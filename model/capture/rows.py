@@ -70,7 +70,10 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`values` holds all rows end to end. Row i has `lengths[i]`, and is `unit` `numbers[i]`."""
+    """The rows of a source, before anything is known of what they mean.
+
+    `values` holds all rows end to end. Row i has `lengths[i]`, and is `unit` `numbers[i]`.
+    """
 
     values: Values
     lengths: Integers

@@ -42,7 +42,9 @@ class CaptureLayout(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """Row i of `observations` is a transcript of `lengths[i]` observations, and then zeros.
+    """Recorded observations, as transcripts.
+
+    Row i of `observations` is a transcript of `lengths[i]` observations, and then zeros.
 
     It is channel `i % channels` of run `i // channels`, which starts at `unit` `lines[i]` of the
     source. `notes` say, in sentences for the user, what was not read as observations and which of

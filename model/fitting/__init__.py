@@ -1,4 +1,13 @@
-"""Fitting noise to a capture, and tests of fit."""
+"""Fitting noise to a capture, and tests of fit.
+
+`fitter.py` leads: `inputs.py` cuts the capture into blocks, `models.py` chooses a model for each,
+`priors.py` fits the prior, and `consistency.py` tests the result.
+
+A block is fitted in one of two ways. If it reads a lasting bit through flips, only its counts
+matter, and `choice.py` fits a *law* to their `Tally`. Under levels, decay or a price on
+observations the order matters too, and `chain_choice.py` fits a *chain*, which is a hidden Markov
+model. A *cell* is one noisy source with a flip rate of its own: a channel, or else a single run.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -38,13 +38,16 @@ class Runs:
 
 
 class Link:
-    """State s shows a level with the chance `shows[s, level]`, and becomes t at `changes[s, t]`."""
+    """One block's step of a chain.
+
+    State s shows a level with the chance `shows[s, level]`, and becomes t at `changes[s, t]`.
+    """
 
     def __init__(self, shows: Floats, changes: Floats) -> None:
         self.shows, self.changes = np.maximum(shows, _LEAST_CHANCE), changes
 
     def beliefs(self, belief: Floats, runs: Runs) -> Iterator[Floats]:
-        """From `belief[state, row]`, the same before each place, and then after the last."""
+        """The chances of the states, by state and by row: before each place, and after the last."""
         shortest = runs.lengths.min()
         for place, levels in enumerate(runs.levels):
             yield belief
@@ -54,7 +57,7 @@ class Link:
         yield belief
 
     def likelihoods(self, later: Floats, runs: Runs) -> Iterator[Floats]:
-        """The same backwards: by state, the chance of all that follows, scaled to a sum of 1."""
+        """From the last place back: by state, the chance of all that follows, with a sum of 1."""
         shortest = runs.lengths.min()
         for place in reversed(range(len(runs.levels))):
             yield later

@@ -24,7 +24,10 @@ _DIRECTIONS = ("zero_to_one", "one_to_zero")
 
 @dataclass(frozen=True, eq=False)
 class ChainChoice:
-    """`gain` is the log likelihood that decay adds to held-out reads."""
+    """The chain that was chosen for some blocks.
+
+    `gain` is the log likelihood that decay adds to held-out reads.
+    """
 
     blocks: list[int]
     data: Sequences
@@ -84,7 +87,7 @@ class ChainChoice:
 
     @property
     def speaks_for_one(self) -> NDArray[np.bool]:
-        """For each level."""
+        """For each level, whether a true 1 shows it more often than a true 0 does."""
         return np.asarray(self.law.table[1] > self.law.table[0])
 
     @property
@@ -132,7 +135,11 @@ class ChainChoice:
     def _figure(
         self, sample: Sequences, law: ChainLaw, name: str, row: int, events: NDArray[np.bool]
     ) -> Interval:
-        """The binomial's interval, for as many trials as would give the profile the same fall."""
+        """The interval of the chance of some `events` in one row of the table.
+
+        A full profile would take many fits. So the chance is moved once, and the fall in likelihood
+        says how many plain trials the data are worth. The interval is the binomial's for so many.
+        """
         is_tied = law.form.symmetric and row < SHOWS.stop
 
         def trials(of: ChainLaw) -> float:

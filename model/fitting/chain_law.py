@@ -30,7 +30,10 @@ class ChainForm(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ChainLaw:
-    """`counts` are the expected numbers of events behind the chances in `table`."""
+    """The chances of a chain of one bit, in the rows `SHOWS`, `CHANGES` and `START` of `table`.
+
+    `counts` are the expected numbers of events behind the chances in `table`.
+    """
 
     form: ChainForm
     table: Floats

@@ -34,10 +34,11 @@ _WORST = 5
 
 
 class NoiseCheck(NamedTuple):
-    """If the model is as declared, there are findings with a chance of at most `FALSE_ALARM`.
+    """What the tests of fit found in a capture.
 
-    A block has a tally if it flips a lasting value. `untested` names the tests that do not apply
-    to a block, or "all", each with the cause. Under a deadline, `observations` has each block's.
+    If the model is as declared, there are findings with a chance of at most `FALSE_ALARM`. A block
+    has a tally if it flips a lasting value. `untested` names the tests that do not apply to a
+    block, or "all", each with the cause. Under a deadline, `observations` has each block's.
     """
 
     tallies: list[Tally | None]
@@ -59,8 +60,11 @@ def check_noise(
 
 
 def _check_chosen_reads(experiment: Experiment, observations: Bits) -> NoiseCheck:
-    """Under a deadline only the counts are tested, and only where the choice of probes cannot
-    favour a value: under even odds and symmetric noise, in blocks that no other block checks."""
+    """The tests under a deadline, where the controller chose the probes.
+
+    Only the counts are tested, and only where that choice cannot favour a value: under even odds
+    and symmetric noise, in blocks that no other block checks.
+    """
     schedule = experiment.schedule
     counts = counts_by_block(compile_program(experiment), observations)
     totals = counts.sum(axis=(1, 2)).tolist()
@@ -171,7 +175,10 @@ def _order_finding(test: OrderTest, block: int | None, departure: Departure) -> 
 
 
 def _with_worst(finding: Finding, reads: BlockReads, by_row: Floats | Integers) -> Finding:
-    """Name up to five, but none that adds under half as much as the first."""
+    """The finding with the channels or rows that add most to it.
+
+    It names up to five, but none that adds under half as much as the first.
+    """
     parts = reads.by_channel(by_row)
     heavy = np.flatnonzero(parts >= parts.max() / 2)
     worst = tuple(heavy[np.argsort(-parts[heavy], kind="stable")[:_WORST]].tolist())

@@ -33,10 +33,11 @@ def joined_blocks(experiment: Experiment) -> list[list[int]]:
 
 
 class Hidden:
-    """A state is a value for each XOR that the `blocks` depend on, and a rate for each spread.
+    """The hidden states behind some blocks, and the chain that the experiment declares for them.
 
-    `chances` gives, by position, the chance that an unknown is 1 as the first block begins.
-    `with_unknowns`, a state also tells the value of each unknown.
+    A state is a value for each XOR that the `blocks` depend on, and a rate for each spread. With
+    `with_unknowns` it also tells the value of each unknown. `chances` gives, by position, the
+    chance that an unknown is 1 as the first block begins.
     """
 
     def __init__(
@@ -81,11 +82,11 @@ class Hidden:
 
     @property
     def start(self) -> Floats:
-        """It is empty if there are more than `MAX_STATES`."""
+        """The chance of each state at first. It is empty if there are more than `MAX_STATES`."""
         return np.array(list(self._states.values()))
 
     def unknown_values(self, unknown: int) -> Integers:
-        """In each state."""
+        """The value of one unknown in each state."""
         return np.array([value >> self._rows[1 << unknown] & 1 for value, _ in self._states])
 
     @cached_property

@@ -26,7 +26,10 @@ class Interval(NamedTuple):
 
 
 class FittedLaw(ABC):
-    """A share `shares[i]` of the runs flips at `rates[i]`."""
+    """A model of the flips, with its fitted figures.
+
+    A share `shares[i]` of the runs flips at `rates[i]`.
+    """
 
     model: ClassVar[str]
     rates: Floats
@@ -35,19 +38,19 @@ class FittedLaw(ABC):
     @classmethod
     @abstractmethod
     def fit(cls, tally: Tally) -> Self:
-        """By maximum likelihood."""
+        """The law of this model under which the tally is likeliest."""
 
     @abstractmethod
     def log_likelihood(self, tally: Tally) -> float:
-        """Of any runs, on the scale of `Tally.given_rates`, so that models can be compared."""
+        """Any tally may be given. The scale is that of `Tally.given_rates` for all models."""
 
     @abstractmethod
     def noise(self, tally: Tally) -> Noise:
-        """In the fewest decimals that fit the tally about as well."""
+        """The law as an experiment's noise, in the fewest decimals that fit about as well."""
 
     @abstractmethod
     def figures(self, tally: Tally) -> list[Interval]:
-        """Those that the tally determines."""
+        """The figures that the tally determines, each with its interval."""
 
 
 def short_decimals(

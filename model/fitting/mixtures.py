@@ -23,7 +23,10 @@ Shaping = Callable[[float], tuple[float, float, float]]
 
 
 class Mixtures:
-    """`cells[k]` cells have the log likelihood `table[k, j]` under rate j."""
+    """All the ways to share cells among some fixed rates.
+
+    `cells[k]` cells have the log likelihood `table[k, j]` under rate j.
+    """
 
     def __init__(self, table: Floats, cells: Integers) -> None:
         table, self._cells = table[cells > 0], cells[cells > 0]

@@ -25,7 +25,10 @@ _READS_FOR_NOISE, _READS_FOR_DECAY = (3, 1), (3, 2)
 
 @dataclass(frozen=True, eq=False)
 class Models:
-    """`decay` holds the rates that were fitted, by the unknown's name."""
+    """A model for each block that shows its noise.
+
+    `counted` were fitted by their counts. `decay` holds the fitted rates, by the unknown's name.
+    """
 
     counted: list[LawChoice]
     chains: list[ChainChoice]
@@ -33,7 +36,10 @@ class Models:
 
 
 class Chooser:
-    """An unknown's decay is learnt from the first block that reads it alone, and often enough."""
+    """Proposes models for a recording.
+
+    An unknown's decay is learnt from the first block that reads it alone, and often enough.
+    """
 
     def __init__(self, recording: Recording) -> None:
         self._recording, self._experiment = recording, recording.experiment

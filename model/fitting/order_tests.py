@@ -66,6 +66,8 @@ class Shuffles:
 
 
 class OrderTest(ABC):
+    """A test that compares some sums over the runs with their means over all shuffles."""
+
     name: ClassVar[str]
 
     @abstractmethod

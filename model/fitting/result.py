@@ -39,7 +39,9 @@ class BlockFit:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`experiment` is None if any test `failed`. The `slight` findings did not prevent it.
+    """The fitted experiment, and what the tests of fit say of it.
+
+    `experiment` is None if any test `failed`. The `slight` findings did not prevent it.
 
     Blocks that show no noise are in none of the `laws`, and keep what they declared. `flips` of
     `reads` observations flipped in each channel or, without channels, in each row. `decay` has

@@ -14,7 +14,10 @@ _SAMPLE, _SAMPLE_PLACES = 1 << 18, 256
 
 @dataclass(frozen=True, eq=False)
 class Sequences:
-    """`rows[k]` rows show run k, and have the first value `truth[k]`."""
+    """The data that a chain is fitted to, with equal runs taken together.
+
+    `rows[k]` rows show run k, and have the first value `truth[k]`.
+    """
 
     runs: Runs
     truth: Integers

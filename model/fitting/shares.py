@@ -16,7 +16,10 @@ _FINENESS = 64  # Rows whose log likelihood ratios agree to one part in this are
 
 @dataclass(frozen=True, eq=False)
 class ShareEvidence:
-    """`rows[k]` independent rows have likelihoods in the ratio of `ones[k]` to `zeros[k]`."""
+    """What a capture says of the share of its rows in which one hidden bit is 1.
+
+    `rows[k]` independent rows have likelihoods in the ratio of `ones[k]` to `zeros[k]`.
+    """
 
     zeros: Floats
     ones: Floats

@@ -24,7 +24,9 @@ _UNSTABLE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class SpreadLaw(FittedLaw):
-    """No shape is assumed: the shares of a fine grid are fitted, and then neighbours are merged.
+    """A mixture of flip rates.
+
+    No shape is assumed: the shares of a fine grid are fitted, and then neighbours are merged.
 
     The likeliest spread tends to stop short of 1/2, and then promises that long votes mend cells
     which they may never mend. So where cells can be coin tosses at next to no cost in likelihood,

@@ -14,7 +14,9 @@ _TINY = 1e-300
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """Pattern i is a run with `ones[i]` ones, `zeros[i]` zeros and the true value `truth[i]`.
+    """How many cells showed each count of ones and zeros.
+
+    Pattern i is a run with `ones[i]` ones, `zeros[i]` zeros and the true value `truth[i]`.
 
     `cells[k]` cells are of kind k. If each cell was run once, the kinds are the patterns.
     Otherwise a cell of kind k shows pattern i in `times[k, i]` of its runs.

@@ -15,8 +15,11 @@ SLIGHT = 0.2
 
 
 def is_slight(finding: Finding, choices: Sequence[LawChoice], reads: Sequence[BlockReads]) -> bool:
-    """Counts that contradict the law never are. A dependence on order is slight if its own size
-    is, and if it shows no larger effect on any vote."""
+    """Whether a failed test may be passed over.
+
+    Counts that contradict the law never may. A dependence on order may, if its own size is slight
+    and it shows no larger effect on any vote.
+    """
     if finding.size is None or abs(finding.size) > SLIGHT:
         return False
     for choice in choices:

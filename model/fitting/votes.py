@@ -46,7 +46,10 @@ def majority_errors(rates: Floats, votes: int) -> Floats:
 
 
 def bound_errors(choice: LawChoice) -> list[VoteError]:
-    """The bound ranges over all spreads, whichever model was chosen: rare cells may be unseen."""
+    """How often majorities of several lengths err, and at most.
+
+    The bound ranges over all spreads, whichever model was chosen, since rare cells may be unseen.
+    """
     law = choice.law
     rates, mixtures = all_spreads(choice.tally, law.rates)
     rows, upward = [], Context(prec=2, rounding=ROUND_CEILING)

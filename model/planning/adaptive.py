@@ -29,7 +29,10 @@ _STALLED = Fraction(1, 1000)
 
 
 class DeadlinePlanner:
-    """Under a deadline the repeats are caps, and stay. Those of a fixed schedule are dropped."""
+    """Chooses the deadline of a controller that picks its own probes.
+
+    Under a deadline the repeats are caps, and stay. Those of a fixed schedule are dropped.
+    """
 
     def __init__(self, experiment: Experiment, loss: str | None, max_repeats: int | None) -> None:
         self.loss = planned_loss(experiment, loss)

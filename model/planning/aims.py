@@ -21,7 +21,9 @@ from .target import TargetSearch
 
 
 class Searchable(Protocol):
-    """`solver` holds a problem, and `rough` may be a quicker one that lacks some of its options.
+    """What an aim searches: the variables of one plan, with their menus.
+
+    `solver` holds a problem, and `rough` may be a quicker one that lacks some of its options.
 
     `unused` counts the blocks that belong to no variable.
     """
@@ -32,7 +34,10 @@ class Searchable(Protocol):
 
 
 class Aim(ABC):
-    """Here an outcome's cost counts every block, also those that the loss does not use."""
+    """What a plan is to achieve, and how to search for it.
+
+    Here an outcome's cost counts every block, also those that the loss does not use.
+    """
 
     @abstractmethod
     def rank(self, outcome: Outcome) -> tuple[Exact, Exact]:
@@ -64,6 +69,8 @@ class Aim(ABC):
 
 
 class WithinBudget(Aim):
+    """The least loss in at most `limit` observations."""
+
     def __init__(self, goal: Goal, budget: Number) -> None:
         self._goal, self.limit = goal, mpq(fields.exact_number(budget, "`budget`"))
         if self.limit < goal.blocks:
@@ -105,6 +112,8 @@ class WithinBudget(Aim):
 
 
 class ReachTarget(Aim):
+    """The fewest observations that meet a target. `out_of_reach` says why a search found none."""
+
     def __init__(self, goal: Goal, target: Exact) -> None:
         self._goal, self._target = goal, target
         self._fewest = mpq(goal.blocks)

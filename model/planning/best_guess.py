@@ -21,7 +21,10 @@ _RELATIVE_MARGIN, _ABSOLUTE_MARGIN = 1e-9, 1e-290
 
 
 class BestGuess:
-    """The word is the values of `rows`, which are sums of the group's basis blocks."""
+    """How often the likeliest value of one word is wrong, given the counts of a group's pools.
+
+    The word is the values of `rows`, which are sums of the group's basis blocks.
+    """
 
     def __init__(self, pools: Sequence[Pool], rows: Sequence[int]) -> None:
         self._pools, self._rows = pools, Span(rows).basis

@@ -1,6 +1,8 @@
-"""A loss as the planner sees it: weighted events, each a product of independent clauses.
+"""A loss as the planner sees it: a weighted sum of the chances that some events fail.
 
-The members of a clause are *variables*: groups of blocks, whose repeats are to be chosen.
+An *event* is that some outputs are all right, such as the response to one query. It splits into
+*clauses*, which hold or fail independently. The *members* of a clause are the variables whose wrong
+decisions flip its outputs. A clause with one output is a *parity*.
 """
 
 from collections import defaultdict

@@ -52,7 +52,10 @@ class Freedom(NamedTuple):
 
 
 def check_uncapped(experiment: Experiment) -> None:
-    """Every bound of the searches rests on the Bayes controller of a fixed order."""
+    """Refuse `state_bits` and `deadline`.
+
+    Every bound of the searches rests on the Bayes controller of a fixed order.
+    """
     if experiment.state_bits:
         raise ExperimentError(
             "state_bits: a capped controller is searched for anew for each schedule, so repeats "

@@ -1,4 +1,4 @@
-"""From a named loss to the events that repeats can affect, and back to that loss."""
+"""The loss that a plan is for, and the way from its events back to the figure that users see."""
 
 from gmpy2 import mpq
 
@@ -17,10 +17,11 @@ _ROUNDING = 1 + mpq(1, 1 << 98)
 
 
 class Goal:
-    """The loss to plan for. `events` is the part of it, in one channel, that a schedule can change.
+    """The loss to plan for.
 
-    `channels` is how many channels the loss counts. Past `most_observations` the exact risks would
-    be too long.
+    `events` is the part of it, in one channel, that a schedule can change. `channel_key` is the
+    name that `risk` has for it in one channel, and `channels` is how many channels it counts. Past
+    `most_observations` the exact risks would be too long.
     """
 
     events: Events

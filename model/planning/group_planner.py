@@ -21,6 +21,8 @@ from .variables import Variables
 
 
 class GroupPlanner:
+    """Searches for the repeats, and compares the result with the experiment's own schedule."""
+
     def __init__(
         self, experiment: Experiment, loss: str | None, tolerate: int, freedom: Freedom
     ) -> None:

@@ -23,7 +23,10 @@ class Outgrown(Exception):
 
 
 class Incumbent:
-    """All options stand in one row, by variable. A choice is one *place* in it for each variable.
+    """The best choice that the search has found so far.
+
+    The options of all menus stand end to end in `costs` and `logs`, and `owners` has the variable
+    of each. A *place* is an index into those arrays, and a choice is one place for each variable.
 
     A menu that may still grow ends in a stand-in for the options that it has yet to list. The
     stand-in is as cheap as any of those and has no error, so it bounds them all. Floats decide only

@@ -13,7 +13,9 @@ _TOP_UPS = 4
 
 
 class Relaxation(NamedTuple):
-    """No choice within the budget is worth less than `bound` plus its options' `penalties`.
+    """The knapsack's solution where a fraction of an option may be taken.
+
+    No choice within the budget is worth less than `bound` plus its options' `penalties`.
 
     `choice` has an option's place for each variable. `split` is the place after which the bound
     takes a fraction of a step, and `unspent` is what that fraction is worth.

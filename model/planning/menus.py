@@ -33,7 +33,9 @@ class Option(NamedTuple):
 
 
 class Menu(ABC):
-    """Along a menu the costs rise, and the errors never do.
+    """The options of one variable.
+
+    Along a menu the costs rise, and the errors never do.
 
     `costs` and `logs` (the logarithms of the errors) are floats, for filtering only. Every useful
     option that is not yet listed costs at least `beyond`, which is None once there is no such

@@ -14,7 +14,9 @@ from .own_schedule import OwnSchedule
 
 @dataclass
 class OutOfReach(Exception):
-    """No schedule's loss is below `floor`, which misses the target.
+    """Raised by a search once it has shown that no plan meets the target.
+
+    No schedule's loss is below `floor`, which misses the target.
 
     If `endless`, longer votes only come nearer to the floor. If `most` is given, the floor is that
     of so many observations, which is the limit. Advice rests on `practical`, the floor within that

@@ -14,7 +14,9 @@ _START = np.array([1.0, 0.0])
 
 
 class Overlap:
-    """The outputs are all right if nothing flips, or if the flips cancel.
+    """The chance that all the outputs of one clause are right.
+
+    The outputs are all right if nothing flips, or if the flips cancel.
 
     That chance is the chance of no flip times Z, the sum of the odds of all sets that cancel.
     A *layer* has a weight for each state of the trellis, followed by a 0 that stands for any state

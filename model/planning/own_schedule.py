@@ -17,7 +17,10 @@ from .trials import exact_loss, with_settings
 
 
 class OwnSchedule(Protocol):
-    """Each property is worked out on demand, and raises `LimitError` if that is too much work."""
+    """The experiment as the user wrote it, as a rival to the plans that are found.
+
+    Each property is worked out on demand, and raises `LimitError` if that is too much work.
+    """
 
     freedom: Freedom
 

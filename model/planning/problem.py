@@ -1,4 +1,4 @@
-"""Variables with their menus and a loss; budgets; and what a search makes of them."""
+"""What the search is given and what it returns: a problem, a budget and an outcome."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -46,6 +46,8 @@ class Outcome(NamedTuple):
 
 
 class Variable(NamedTuple):
+    """Some blocks, and the menu whose options each give all of them a setting."""
+
     menu: Menu
     blocks: tuple[int, ...]
 

@@ -1,7 +1,7 @@
 """Branch and bound over the variables' options.
 
-All options stand in one row (see `Incumbent`). A *box* is the places in that row of the options
-that are still open.
+The options of all menus stand end to end, as `Incumbent` describes. A *box* is one node of the
+search: the places of the options that are still open there.
 """
 
 import heapq

@@ -18,7 +18,10 @@ _STEP = mpq(7, 8)
 
 
 class TargetSearch:
-    """`best` is the cheapest plan found that meets the target. None costs less than `fewest`."""
+    """Closes in on the fewest observations, from above and from below.
+
+    `best` is the cheapest plan found that meets the target. None costs less than `fewest`.
+    """
 
     def __init__(self, goal: Goal, target: Exact, deadline: Deadline) -> None:
         self._goal, self._target, self._deadline = goal, target, deadline

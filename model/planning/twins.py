@@ -12,7 +12,10 @@ from .menus import Menu
 
 
 class Twins:
-    """Only one order of twins is searched: the earlier gets at least as many observations."""
+    """The classes of twins in one problem.
+
+    Only one order of twins is searched: the earlier gets at least as many observations.
+    """
 
     def __init__(self, events: Events, menus: Sequence[Menu]) -> None:
         numbers: dict[Hashable, int] = {}

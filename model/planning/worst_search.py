@@ -38,6 +38,8 @@ class _WorstParity(Objective):
 
 
 class WorstSearch(Search):
+    """The search for the loss `diagnosis`, which is a maximum where the others are sums."""
+
     def _new_objective(self) -> Objective:
         self._worst = _WorstParity(self._problem.events, len(self._problem.menus))
         self._parity_error = cache(_parity_error)

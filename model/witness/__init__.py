@@ -1,4 +1,14 @@
-"""The witness calculator: the cheapest experiment that tells candidates apart."""
+"""The witness calculator: the cheapest experiment that tells candidates apart.
+
+The general engine works on an `OutcomeTable` of candidates against queries: `choice.py` picks one
+query, `pairs.py` a fixed suite, and `adaptive.py` asks until one candidate is left. Cellular
+automata are families of candidates for it, in `automata.py` as tables, and in `ring.py` where the
+rows are too many to list.
+
+For a user's experiment the candidates are mechanisms and the queries are probes.
+`identifiability.py`, `probes.py` and `separation.py` use linear algebra there, and tables only for
+formulas. `controllers.py` compares two controllers.
+"""
 
 from .adaptive import identify
 from .automata import automata_table, cheapest_rows, neighbourhood_decisions, survey_automata

@@ -29,7 +29,9 @@ class Readings(NamedTuple):
 
 
 class CandidateEvidence:
-    """`standing` are the candidates that no entry refutes, and `alive` those not also outweighed.
+    """The candidates that the outcomes so far leave in play.
+
+    `standing` are the candidates that no entry refutes, and `alive` those not also outweighed.
 
     Half of `error` is spent on each of the two ways to lose the truth.
     """

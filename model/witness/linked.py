@@ -16,7 +16,7 @@ from .spanning_parts import support
 
 
 class Links:
-    """Splits the `known` readings, further `probes` and the `targets`.
+    """The `known` readings, further `probes` and the `targets`, split into linked sets.
 
     `sets` are those that read a formula and hold a share of a target. `rows` has the XORs that are
     read outside any set with a formula, and `wanted` what those must span. The targets are

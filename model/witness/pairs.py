@@ -27,6 +27,8 @@ _SMALL_TABLE = 1 << 17
 
 @dataclass(frozen=True)
 class Witness(Generic[Query]):
+    """A query that tells two candidates apart."""
+
     query: Query
     cost: Fraction
     objective: Objective = "identification"

@@ -18,7 +18,10 @@ _TESTING_BREADTH = 16
 
 
 class RingSearch:
-    """A chooser may miss a row that exists, so the cheapest useful row stands behind each."""
+    """The `QuerySearch` of a ring.
+
+    A chooser may miss a useful row that exists. The cheapest useful row is then taken.
+    """
 
     def __init__(
         self, ring: RingAutomata, chooser: Chooser | None, budget: Amount | None, seed: int

@@ -1,4 +1,7 @@
-"""The choosers of a row. `effort` is a beam's breadth, or a number of rows drawn."""
+"""The ways to choose the next row of a ring.
+
+`effort` is the breadth of a beam, or the number of rows that are drawn.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -64,7 +67,7 @@ def beam_row(task: RowTask, chance: Generator, effort: int = 128) -> Indices:
 
 
 def _thinned(task: RowTask, chance: Generator) -> RowTask:
-    """Many candidates are stood in for by a sample, drawn by their weights."""
+    """The task with a sample of its candidates, drawn by their weights, if they are many."""
     if len(task.weights) <= _CANDIDATES_WEIGHED:
         return task
     times = chance.multinomial(_CANDIDATES_WEIGHED, task.weights)

@@ -15,7 +15,10 @@ from .table import Indices, Weights, first_alike
 
 @dataclass(frozen=True)
 class RowTask:
-    """`tables[e, c]` is what candidate c makes of entry e. A row may cost at most `most`."""
+    """The candidates that are left, their weights, and the rows that may be prepared.
+
+    `tables[e, c]` is what candidate c makes of entry e. A row may cost at most `most`.
+    """
 
     language: RowLanguage
     most: int

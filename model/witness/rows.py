@@ -21,7 +21,9 @@ _PRICE_BANDS = 16
 
 @dataclass(frozen=True)
 class RowLanguage:
-    """A one in cell c costs `prices[c]` and sets the bits `marks[c]` of the windows.
+    """The rows of one ring, and their prices.
+
+    A one in cell c costs `prices[c]` and sets the bits `marks[c]` of the windows.
 
     `entry_prices[e, c]` is the price of the least row whose window c is e. A forbidden cell is
     dearer than all the others together.

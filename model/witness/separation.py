@@ -28,7 +28,9 @@ Mechanism = int | Iterable[str]
 
 @dataclass(frozen=True)
 class SeparatingVote:
-    """Read `repeats` times, and take `threshold` ones or more for a true 1.
+    """A vote on one probe that tells two mechanisms apart.
+
+    Read `repeats` times, and take `threshold` ones or more for a true 1.
 
     `error` is the mean over the two mechanisms, and `worst_error` the larger.
     """

@@ -17,6 +17,8 @@ from .table import Candidate, Indices, OutcomeTable, Query, first_alike
 
 
 class TableSearch(Generic[Candidate, Query]):
+    """The `QuerySearch` of a table."""
+
     def __init__(
         self,
         table: OutcomeTable[Candidate, Query],

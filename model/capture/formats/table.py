@@ -28,7 +28,10 @@ _QUOTED = re.compile('"[^"]*"')
 
 @dataclass(frozen=True)
 class TextTable:
-    """`text` is `source` with only the columns in `kept`, or with all if that is empty."""
+    """A text whose headings and columns have been found.
+
+    `text` is `source` with only the columns in `kept`, or with all if that is empty.
+    """
 
     source: str
     text: str

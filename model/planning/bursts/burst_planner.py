@@ -22,6 +22,8 @@ from .turns import depth_of, most_turns, reads_by_probe, useful_depths
 
 
 class BurstPlanner:
+    """Chooses each probe's observations, and how many probes take turns."""
+
     def __init__(
         self,
         experiment: Experiment,

@@ -22,7 +22,7 @@ _MOST_FRUITLESS_DEPTHS = 3
 
 
 class DepthSearch:
-    """It leaves what it finds in `scores`."""
+    """Tries schedules at each of the `depths`, and leaves what it finds in `scores`."""
 
     def __init__(self, scores: BurstScores, shares: Shares, depths: Sequence[int]) -> None:
         self._scores, self._shares, self._depths = scores, shares, depths

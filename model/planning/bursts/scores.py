@@ -48,7 +48,9 @@ class Candidate:
 
 
 class BurstScores:
-    """The goal's experiment has one block for each probe.
+    """Scores candidates, and keeps the best ones.
+
+    The goal's experiment has one block for each probe.
 
     `best` has, by depth, the best candidate that the aim admits, and `nearest` the one with the
     least loss of all. `depths` are those at which any was scored. `too_large` and `too_slow` count

@@ -17,7 +17,9 @@ _SECONDS = 0.2
 
 
 class Shares:
-    """Independent probes get the best repeats for steady noise at their mean flip rates.
+    """`of(total, longest)` guesses how many observations each probe should get.
+
+    Independent probes get the best repeats for steady noise at their mean flip rates.
 
     Where probes check each other, that search is too slow for a guess, and all get the same.
     """

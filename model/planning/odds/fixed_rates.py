@@ -32,7 +32,10 @@ _LONG = 32
 
 
 class FixedRates:
-    """After `search`, `repeats` and `ratio` meet the limits, and no total below `fewest` can."""
+    """The search for one part. `ratio` is the price of a miss, counted in false alarms.
+
+    After `search`, `repeats` and `ratio` meet the limits, and no total below `fewest` can.
+    """
 
     def __init__(self, task: Task, limits: Rates, longest: int, deadline: Deadline) -> None:
         self.task, self._limits, self._longest, self._deadline = task, limits, longest, deadline

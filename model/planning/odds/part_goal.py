@@ -28,10 +28,12 @@ from .tasks import Task, answers
 
 
 class Judge(NamedTuple):
-    """Which decisions of a part the loss counts. The first are wrong `bits` of its word.
+    """Which decisions of one part the loss counts.
 
-    If there is a `stake`, one more stands for all that the part pays on its own: for its `priced`
-    choices and its observations. That decision is wrong with the chance that sum over `stake`.
+    The first of them are these `bits` of the part's word. A part may also pay on its own, for its
+    `priced` choices and its observations. The search knows only chances of errors, so that payment
+    is written as one more decision. It costs `stake` when it is wrong, and it is wrong just often
+    enough to cost the same on average.
     """
 
     bits: tuple[int, ...]
@@ -45,6 +47,7 @@ class Judge(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)
 def errors(judge: Judge, task: Task, world: Part | None = None) -> Errors:
+    """The law of a part's wrong decisions, by default in the part that it was designed for."""
     found, entries = answers(task, world), []
     own_bits = [(choice, reduce(or_, choice.truths)) for choice in task.choices]
     for (case, at), chance in np.ndenumerate(found.chances):
@@ -69,7 +72,9 @@ def errors(judge: Judge, task: Task, world: Part | None = None) -> Errors:
 
 
 class PartGoal(Goal):
-    """Member i of the events is the part at `sites[i]`, with `tasks[i]` and `judges[i]`.
+    """The goal of an experiment with its own odds.
+
+    Member i of the events is the part at `sites[i]`, with `tasks[i]` and `judges[i]`.
 
     `key` names a single diagnosis to judge in place of the loss.
     """

@@ -51,6 +51,8 @@ class _Checked:
 
 
 class PartPlanner:
+    """Searches for fixed repeats, and then for a price that ends blocks early if that is wanted."""
+
     def __init__(
         self, experiment: Experiment, loss: str | None, tolerate: int, freedom: Freedom
     ) -> None:

@@ -40,7 +40,11 @@ def short_price(logarithm: float) -> Fraction:
 
 
 def priced_tasks(experiment: Experiment, **prices: Any) -> list[tuple[Task, tuple[int, ...]]]:
-    """Each part's task and blocks. A miss costs more than a false alarm, which marks diagnoses."""
+    """Each part's task and its blocks.
+
+    A miss is priced at two false alarms here. That is only a mark, by which `diagnoses_of` tells
+    the diagnoses from the other choices, and `at_ratio` sets the real price.
+    """
     if not experiment.diagnoses:
         raise ExperimentError("misses and false alarms are wrong diagnoses, and there are none")
     check_observed(experiment)

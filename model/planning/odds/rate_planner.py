@@ -114,7 +114,10 @@ def _even_handed(
 
 
 class _RateSearch:
-    """No plan of fixed length whose rules prices can build has fewer than `fewest` observations."""
+    """Finds repeats for each part, and then one price of a miss that suits them all.
+
+    No plan of fixed length whose rules prices can build has fewer than `fewest` observations.
+    """
 
     def __init__(
         self, experiment: Experiment, limits: Rates, freedom: Freedom, deadline: Deadline

@@ -34,7 +34,10 @@ class _Round:
 
 
 class SampleSearch:
-    """No block has more than `longest` repeats, and no part takes over `seconds` to solve."""
+    """Takes turns at searching the menus and at trying more repeats.
+
+    No block has more than `longest` repeats, and no part takes over `seconds` to solve.
+    """
 
     def __init__(self, goal: PartGoal, longest: int, seconds: float) -> None:
         self._goal = goal
@@ -83,6 +86,7 @@ class SampleSearch:
         return aim.search(_Round(solver, self._unused), Deadline(max(left / 4, min(left, 1))))
 
     def _hope(self, aim: Aim, is_strict: bool, deadline: Deadline) -> tuple[Outcome | None, Exact]:
+        """Search the menus that have stand-ins. Only if `is_strict` is the result a bound."""
         return self._solve(
             aim, {one: one.hopeful_menu(is_strict) for one in self.samples}, deadline
         )
@@ -139,6 +143,7 @@ class SampleSearch:
             self._prove(WithinBudget(self._goal, int(best.cost)), spare, deadline)
 
     def _prove(self, aim: Aim, spare: int, deadline: Deadline) -> None:
+        """Try more repeats until the best outcome meets the bound, or nothing is left to try."""
         rounds = _ROUNDS_WITHIN_TOLERANCE
         slack = (1 + mpq(self._goal.experiment.tolerance)) ** 2
         round_number = 0

@@ -143,10 +143,11 @@ class TriedRepeats:
         return _Fixed([one for own in self._options.values() for one in own], self._stops)
 
     def hopeful_menu(self, is_strict: bool) -> ListedMenu:
-        """The menu with a stand-in for each gap, which holds the gap's first total as its lead.
+        """The menu with a stand-in for each gap between the totals that have been tried.
 
-        If `is_strict`, a stand-in is as good as anything in its gap. Otherwise it is a guess, which
-        takes errors to fall and the mean length to rise with the total.
+        No real option here has a lead, so a stand-in is marked by one, which is the first total of
+        its gap. If `is_strict`, a stand-in is as good as anything in its gap. Otherwise it is a
+        guess, which takes errors to fall and the mean length to rise with the total.
         """
         options = [one for own in self._options.values() for one in own]
         known, error = self._known(is_strict), self.floor

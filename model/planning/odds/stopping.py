@@ -36,8 +36,10 @@ class _Trial(NamedTuple):
 def stopping_plans(
     fixed: PartGoal, aim: Aim, repeats: Sequence[int], longest: int, deadline: Deadline
 ) -> tuple[list[Experiment], bool]:
-    """The best plan found with caps of several times these fixed repeats, if there is one; and
-    whether the time ran out."""
+    """The best plan found in which blocks end early, if any; and whether the time ran out.
+
+    Its caps are several times the fixed `repeats`.
+    """
     prices = fixed.experiment.loss
     cheapest = min(filter(None, fixed.experiment.cost.values()), default=1)
     highest = max(prices.miss, prices.false_alarm, Fraction(1)) / cheapest

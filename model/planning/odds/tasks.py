@@ -55,7 +55,9 @@ class Task(NamedTuple):
 
 
 class Answers(NamedTuple):
-    """`chances[case, i]` is the chance of that case and of the controller's word `words[i]`.
+    """What a task's controller does: its answers, its mean observations and what they cost.
+
+    `chances[case, i]` is the chance of that case and of the controller's word `words[i]`.
 
     No controller's expected loss is below `least_share` times this one's.
     """
