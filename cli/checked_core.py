@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -80,6 +81,8 @@ def choose_core(
 def _read(path: Path) -> tuple[str, dict[str, bytes]]:
     """A file's text, and the files that it names. A name in a comment need not be a file."""
     content = read_bytes(path, _MAX_FILE_BYTES)
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise InputError(f"{path}: it is in UTF-16, which HDL tools do not read; save it as UTF-8")
     files: dict[str, bytes] = {}
     pending = _LOADED.findall(content)
     while pending:

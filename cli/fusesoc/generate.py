@@ -28,6 +28,9 @@ def _entry(name: str) -> str | dict[str, object]:
 def main() -> int:
     generator = Generator()
     parameters = dict(generator.config or {})
+    for key, value in parameters.items():
+        if value is None:
+            sys.exit(f"{key}: it has no value; give one, or drop the line")
     if not (program := shutil.which("tallygate")):
         sys.exit("tallygate is not on PATH; activate the environment that it is installed in")
     if (language := parameters.pop("language", "verilog")) not in _LANGUAGES:

@@ -60,7 +60,11 @@ def read_value(text: str, field: str) -> object:
 def arguments_from(entries: Mapping[str, Any]) -> dict[str, Any]:
     """The file's entries as arguments of `Experiment`."""
     version = entries.get("format", FORMAT)
-    if type(version) is not int or version != FORMAT:
+    if type(version) is not int:
+        raise InputError(
+            f"format: expected a whole number without quotes, not {fields.show(version)}"
+        )
+    if version != FORMAT:
         raise InputError(
             f"format: version {fields.show(version)} is not known; this release reads format "
             f"{FORMAT}, and a later format needs a later tallygate"

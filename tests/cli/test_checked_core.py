@@ -43,6 +43,13 @@ def test_a_harmless_edit_passes(capfd, verb):
 
 
 @VERBS
+def test_utf_16_is_named_as_the_cause(capfd, verb):
+    CORE.write_bytes(CORE.read_text().encode("utf-16"))
+    status, printed = run_verb(capfd, verb, "qubit.toml")
+    assert status == 2 and "save it as UTF-8" in printed
+
+
+@VERBS
 @pytest.mark.parametrize("garbage", [b"", b"garbage\n", bytes(range(256))], ids=len)
 def test_garbage_does_not_pass(capfd, verb, garbage):
     CORE.write_bytes(garbage)

@@ -48,7 +48,8 @@ def test_it_brings_the_files_of_a_register_bus_along(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [("name: module", "Verilog keyword"), ("language: rom", "not one of")]
+    ("line", "cause"),
+    [("name: module", "Verilog keyword"), ("language: rom", "not one of"), ("name:", "no value")],
 )
 def test_it_stops_at_a_wrong_parameter(tmp_path, line, cause):
     result = run_fusesoc(tmp_path, "--target", "sim", edits=with_parameters(line))

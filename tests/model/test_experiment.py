@@ -85,6 +85,7 @@ def test_files_as_people_save_them(load, text):
         ('context = "10"', 'context = "11"', r"schedule\[2\].context: '11' is not a context"),
         ("noise", "NOISE", "missing key 'noise'.*unknown key 'NOISE': did you mean 'noise'"),
         ("name =", "format = 2\nname =", "format: version 2 is not known"),
+        ("name =", 'format = "1"\nname =', "format: expected a whole number without quotes"),
         ('"xor_chain"', '"module"', "name: 'module' is a Verilog keyword"),
         ('"xor_chain"', '"../chain"', "name: '../chain' is no Verilog identifier"),
         ("0.1", "10", "noise: 10 is no probability"),
