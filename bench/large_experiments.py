@@ -6,7 +6,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from tallygate.model import Experiment
+from tallygate.model import Experiment, compile_program
 
 Parities = Sequence[Sequence[int]]
 
@@ -57,3 +57,26 @@ def sensor_array(size: int, repeats: int = 5) -> Experiment:
     ]
     blocks[-2:] = [{"repeats": 3}] * 3
     return parity_experiment([*reads, [size - 3, size - 1]], each(size), *blocks)
+
+
+def switch_bank(size: int) -> Experiment:
+    """Independent bits, each read on its own, under mixed noise and with uneven repeats."""
+    chance = random.Random(size)
+    noises = ["0.09", "1/6", {"zero_to_one": "0.04", "one_to_zero": "0.17"}]
+    blocks = [
+        {"repeats": chance.choice([5, 7, 9, 12]), "noise": chance.choice(noises)}
+        for _ in range(size)
+    ]
+    return parity_experiment(each(size), each(size), *blocks)
+
+
+def under_deadline(experiment: Experiment) -> Experiment:
+    """Four observations for each block, with no cap on any."""
+    table = experiment.to_table()
+    schedule = [{key: one[key] for key in one if key != "repeats"} for one in table["schedule"]]
+    return experiment.replace(schedule=schedule, deadline=4 * len(schedule))
+
+
+def under_cap(experiment: Experiment) -> Experiment:
+    """One bit fewer than its controller takes."""
+    return experiment.replace(state_bits=compile_program(experiment).data_bits - 1)

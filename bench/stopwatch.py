@@ -38,7 +38,7 @@ def time_command(words: Sequence[str], folder: Path | str = ".", runs: int = _MO
     )
 
 
-def time_call(job: Job) -> Timing:
+def time_call(job: Job, runs: int = _MOST_RUNS) -> Timing:
     """In a fork, so that no run fills a cache for the next. `mib` is what the call adds."""
 
     def in_fork() -> Timing:
@@ -50,7 +50,7 @@ def time_call(job: Job) -> Timing:
         fork.join()
         return timing
 
-    return _quickest(in_fork)
+    return _quickest(in_fork, runs)
 
 
 def against(seconds: float, target: float | None) -> str:
@@ -71,7 +71,7 @@ def print_timings(
     print_table(rows, ("job", "CPU seconds", "target", ""))
 
 
-def _quickest(measure: Callable[[], Timing], most: int = _MOST_RUNS) -> Timing:
+def _quickest(measure: Callable[[], Timing], most: int) -> Timing:
     runs = [measure()]
     while len(runs) < most and sum(run.seconds for run in runs) < _PATIENCE_SECONDS:
         runs.append(measure())
@@ -79,7 +79,10 @@ def _quickest(measure: Callable[[], Timing], most: int = _MOST_RUNS) -> Timing:
 
 
 def _call(job: Job) -> Timing:
+    from tallygate.hdl.flow.hosted import stop_idle_hosts
+
     def now() -> tuple[float, int]:
+        stop_idle_hosts()  # A child's time counts only once it has ended.
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
         seconds = time.process_time() + children.ru_utime + children.ru_stime
         return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
