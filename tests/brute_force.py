@@ -84,3 +84,18 @@ def majority_error(repeats, flip=Fraction(1, 5)):
         for k in range(repeats // 2 + 1, repeats + 1)
     )
     return Fraction(sum(ways), flip.denominator**repeats)
+
+
+def more_than(wrong, trials, chance):
+    """The chance that more than so many of the independent trials go wrong."""
+    terms = (comb(trials, k) * chance**k * (1 - chance) ** (trials - k) for k in range(wrong + 1))
+    return 1 - sum(terms)
+
+
+def mean(values):
+    return sum(values) / len(values)
+
+
+def number(bits):
+    """The lowest bit comes first."""
+    return sum(bit << place for place, bit in enumerate(bits))

@@ -10,9 +10,25 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 SYMMETRIC = ["1/5", "1/10", "1/3", "0.02"]
 SKEWED = [("1/10", "3/10"), ("0.4", "0.01"), ("0", "1/4"), ("1/3", "0"), ("0.05", "0.7")]
 
+VOTE = Experiment(
+    name="vote",
+    noise="1/5",
+    unknowns=["cell"],
+    ports=["read"],
+    system={"0": ["cell"]},
+    diagnoses=["cell"],
+    schedule=[{"repeats": 3}],
+)
+
 
 def example(name):
     return Experiment.load(EXAMPLES / f"{name}.toml")
+
+
+def guessing_example():
+    """The example `unobserved`, with a random bit for each unknown that it never reads."""
+    experiment = example("unobserved")
+    return experiment.replace(unobserved=dict.fromkeys(experiment.unobserved, "guess"))
 
 
 def random_experiment(

@@ -1,4 +1,6 @@
-"""Made-up captures for the tests of `fit`."""
+"""Made-up captures for the tests of `fit` and of the readers."""
+
+from io import BytesIO
 
 import numpy as np
 
@@ -34,3 +36,8 @@ def read_cells(rng, rates, reads, values=None, persistence=0):
 def sram_rates(rng, cells):
     """Most cells never flip, and the rest reach up to 1/2."""
     return 0.5 * np.exp(-np.abs(rng.normal(0, 12, cells)))
+
+
+def npy(array):
+    np.save(file := BytesIO(), array)
+    return file.getvalue()

@@ -7,6 +7,9 @@ from brute_force import mechanisms, truth
 from gmpy2 import mpq
 
 from tallygate.model import run
+from tallygate.model.risks import Bursts
+
+BURSTS = [Bursts("1/10", "1/3"), Bursts("1/4", "1", {"zero_to_one": 0.9, "one_to_zero": 0.2})]
 
 
 def chances(experiment, mechanism, true_noise=None, bursts=None):

@@ -1,16 +1,9 @@
 """A hand-written core that keeps one observation, to be edited in many ways."""
 
-from tallygate.model import Experiment
+from experiments import VOTE
+from wrong_cores import replaced
 
-ONCE = Experiment(
-    name="once",
-    noise="1/5",
-    unknowns=["cell"],
-    ports=["read"],
-    system={"0": ["cell"]},
-    diagnoses=["cell"],
-    schedule=[{"repeats": 1}],
-)
+ONCE = VOTE.replace(name="once", schedule=[{"repeats": 1}])
 CORE = """
 module once (input clk, rst, obs_valid, obs_data, output obs_ready, done, probe_context, diagnosis);
   reg over, value;
@@ -24,8 +17,4 @@ RESULT = "assign diagnosis = value;"
 
 
 def edited(*edits):
-    source = CORE
-    for old, new in zip(edits[::2], edits[1::2], strict=True):
-        assert source.count(old) == 1, old
-        source = source.replace(old, new)
-    return source
+    return replaced(CORE, *zip(edits[::2], edits[1::2], strict=True))

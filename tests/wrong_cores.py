@@ -7,13 +7,17 @@ _BASELINE = Path(__file__).parents[1] / "bench" / "baseline" / "plain.v"
 RARE_TRANSCRIPT = "011" * 7 + "100"
 
 
-def baseline(*edits):
-    """The baseline as module `audit`, with each (old, new) replaced."""
-    source = _BASELINE.read_text().replace("module plain", "module audit")
+def replaced(source, *edits):
+    """Each edit is an old text, which must stand just once, and the new one."""
     for old, new in edits:
         assert source.count(old) == 1, old
         source = source.replace(old, new)
     return source
+
+
+def baseline(*edits):
+    """The baseline as module `audit`, with these edits."""
+    return replaced(_BASELINE.read_text().replace("module plain", "module audit"), *edits)
 
 
 def wrong_on_one_transition():

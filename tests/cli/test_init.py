@@ -8,10 +8,7 @@ from tallygate.cli.init import STARTERS
 from tallygate.cli.main import main
 from tallygate.model import Experiment
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 @pytest.mark.parametrize(

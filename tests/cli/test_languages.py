@@ -6,10 +6,7 @@ from pathlib import Path
 import pytest
 from command_line import run_verb
 
-
-@pytest.fixture(autouse=True)
-def in_a_fresh_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 @pytest.mark.parametrize(("verb", "file"), [("vhdl", "Mine.vhd"), ("c", "Mine.h")])

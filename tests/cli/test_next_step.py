@@ -13,10 +13,7 @@ from tallygate.cli.next_step import AFTER_SUCCESS
 from tallygate.cli.verbs import VERBS
 from tallygate.model import Experiment
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 @pytest.fixture

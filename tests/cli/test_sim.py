@@ -12,9 +12,7 @@ from tallygate.cli.main import main
 XOR_CHAIN = str(EXAMPLES / "xor_chain.toml")
 
 
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def test_it_passes_and_writes_waves_on_request(tmp_path, capfd):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import pytest
-from experiments import example
+from experiments import VOTE
 
 from tallygate.hdl import CoreOptions
 from tallygate.hdl.flow.tools import yosys_module
@@ -11,7 +11,6 @@ from tallygate.hdl.verilog import verilog
 from tallygate.model import paper_experiment
 from tallygate.sim.bench.runner import run_verilog
 
-VOTE = example("qubit").replace(name="vote", noise="1/5", schedule=[{"repeats": 3}])
 RAM_PINS = ("RD_ADDR", "RD_EN", "WR_ADDR", "WR_EN")
 
 

@@ -8,6 +8,7 @@ from amaranth import ClockDomain, Fragment, Module
 from amaranth.hdl._ir import build_netlist
 from amaranth.hdl._nir import FlipFlop
 from amaranth.sim import Simulator
+from brute_force import number
 from experiments import example, random_experiment
 
 from tallygate.hdl.core.encoding import check_buildable
@@ -24,10 +25,6 @@ KINDS = {
     "dependent": {"dependent": True, "blocks": 3, "repeats": 3, "skewed": True},
     "unobserved": {"unobserved": True},
 }
-
-
-def number(bits):
-    return sum(bit << place for place, bit in enumerate(bits))
 
 
 def check_runs(core, seed, runs=12):

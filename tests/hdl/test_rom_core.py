@@ -6,6 +6,7 @@ import re
 import pytest
 from amaranth.hdl import ResetInserter, Signal
 from amaranth.sim import Simulator
+from brute_force import number
 from experiments import example, random_experiment
 from outside_readers import icarus
 
@@ -17,10 +18,6 @@ from tallygate.hdl.verilog import verilog, verilog_files
 from tallygate.model import Experiment, ReferenceController, TallygateError, paper_experiment, run
 from tallygate.model.program.layers import tabulate
 from tallygate.rom import RomImage
-
-
-def number(bits):
-    return sum(bit << place for place, bit in enumerate(bits))
 
 
 def simulate(core, bench):

@@ -4,11 +4,11 @@ import json
 import re
 
 import pytest
-from experiments import example
+from experiments import example, guessing_example
+from shells import shell
 
 from tallygate.cli.main import main
 from tallygate.hdl import CoreOptions, verilog_files
-from tallygate.hdl.buses.choice import choose_bus
 from tallygate.model import paper_experiment
 from tallygate.model.errors import LimitError
 from tallygate.sim import simulate, simulate_transcripts
@@ -16,8 +16,7 @@ from tallygate.sim.bench.runner import run_verilog
 
 AXIS, LATE = CoreOptions(bus="axis"), CoreOptions(probe_latency=3)
 PAPER = paper_experiment()
-GUESSED = example("unobserved")
-GUESSED = GUESSED.replace(unobserved=dict.fromkeys(GUESSED.unobserved, "guess"))
+GUESSED = guessing_example()
 
 
 @pytest.mark.parametrize("flags", [["--bus", "axis"], ["--probe-latency", "2"]])
@@ -51,23 +50,6 @@ def test_a_capture_is_replayed_on_a_bus():
         simulate(paper_experiment(10**6), AXIS)
 
 
-def tampered(options, changes, extra=""):
-    """The emitted core inside a shell. A port's own signal is `inner_PORT`; `changes` gives other
-    values for its inputs, or for the shell's outputs."""
-    ports = choose_bus(PAPER, options).ports.values()
-    inner = CoreOptions(**vars(options) | {"name": "inner"})
-    lines = [f"module audit({', '.join(port.name for port in ports)});"]
-    for name, is_input, width, *_ in ports:
-        lines.append(f"{'input' if is_input else 'output'} [{width - 1}:0] {name};")
-        lines.append(f"wire [{width - 1}:0] inner_{name};")
-    lines.append(extra)
-    for name, is_input, *_ in ports:
-        target, source = (f"inner_{name}", name) if is_input else (name, f"inner_{name}")
-        lines.append(f"assign {target} = {changes.get(name, source)};")
-    lines.append(f"inner core({', '.join(f'.{p.name}(inner_{p.name})' for p in ports)});")
-    return verilog_files(PAPER, inner)["inner.v"] + "\n".join(lines) + "\nendmodule\n"
-
-
 @pytest.mark.parametrize(
     ("options", "changes", "signal"),
     [
@@ -88,7 +70,7 @@ def tampered(options, changes, extra=""):
 )
 def test_a_wrong_core_fails(options, changes, signal):
     extra = "reg previous; always @(posedge clk) previous <= obs_data;" * (options is LATE)
-    result = simulate(PAPER, options, source=tampered(options, changes, extra), cycles=2000)
+    result = simulate(PAPER, options, source=shell(PAPER, options, changes, extra), cycles=2000)
     assert result.passed if signal is None else re.search(signal, result.mismatch.signal)
 
 

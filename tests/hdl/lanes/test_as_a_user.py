@@ -4,7 +4,7 @@ import random
 
 import pytest
 from amaranth.back import rtlil
-from experiments import EXAMPLES, example
+from experiments import EXAMPLES, VOTE, example
 from lint import verilator
 
 from tallygate.cli.main import main
@@ -12,8 +12,6 @@ from tallygate.hdl import CoreOptions, build_core
 from tallygate.hdl.verilog import verilog
 from tallygate.model import paper_experiment
 from tallygate.sim.bench.runner import run_verilog
-
-VOTE = example("qubit").replace(name="vote", noise="1/5", schedule=[{"repeats": 3}])
 
 
 def played(experiment, options, words, body):

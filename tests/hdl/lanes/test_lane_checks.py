@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from experiments import example
+from experiments import VOTE, guessing_example
 from shells import shell
 
 from tallygate.hdl import CoreOptions, prove
@@ -11,10 +11,8 @@ from tallygate.hdl.verilog import verilog
 from tallygate.model import paper_experiment
 from tallygate.sim import simulate
 
-VOTE = example("qubit").replace(name="vote", noise="1/5", schedule=[{"repeats": 3}])
 SECRET = VOTE.replace(secret=True)
-GUESSED = example("unobserved")
-GUESSED = GUESSED.replace(unobserved=dict.fromkeys(GUESSED.unobserved, "guess"))
+GUESSED = guessing_example()
 
 CORES = {
     "banks": (paper_experiment().replace(channels=19, secret=True), CoreOptions(lanes=16)),

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from experiments import example
+from experiments import VOTE, example
 from random_cores import random_core
 
 from tallygate.hdl.buses.bus import Bus
@@ -15,18 +15,8 @@ from tallygate.hdl.proof.invariants import LogicInvariant
 from tallygate.hdl.proof.monitor import Monitor
 from tallygate.hdl.proof.specification import Specification
 from tallygate.hdl.verilog import verilog
-from tallygate.model import Experiment, ReferenceController, paper_experiment, run
+from tallygate.model import ReferenceController, paper_experiment, run
 from tallygate.model.deadline import Deadline
-
-VOTE = Experiment(
-    name="vote",
-    noise="1/5",
-    unknowns=["cell"],
-    ports=["read"],
-    system={"0": ["cell"]},
-    diagnoses=["cell"],
-    schedule=[{"repeats": 3}],
-)
 
 
 def assert_inductive(experiment, options=None, **flags):

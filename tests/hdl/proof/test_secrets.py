@@ -1,7 +1,7 @@
 """A secret core shows nothing early and keeps nothing after reset; and the proof sees it if not."""
 
 import pytest
-from experiments import example
+from experiments import VOTE, example
 from shells import shell
 
 from tallygate.hdl import CoreOptions, prove
@@ -9,7 +9,7 @@ from tallygate.hdl.verilog import verilog
 from tallygate.sim import simulate
 from tallygate.sim.bench.runner import run_verilog
 
-VOTE = example("qubit").replace(name="vote", noise="1/5", schedule=[{"repeats": 3}], secret=True)
+SECRET = VOTE.replace(secret=True)
 LEAD = example("early_stopping").replace(secret=True)
 AXIS = CoreOptions(bus="axis")
 
@@ -21,9 +21,17 @@ def while_not(valid, port, value):
 @pytest.mark.parametrize(
     ("experiment", "options", "changes"),
     [
-        (VOTE, AXIS, while_not("m_axis_probe_tvalid", "m_axis_probe_tdata", "s_axis_obs_tdata")),
-        (VOTE, AXIS, while_not("m_axis_result_tvalid", "m_axis_result_tlast", "s_axis_obs_tdata")),
-        (VOTE, CoreOptions(probe_latency=1), while_not("probe_valid", "probe_context", "obs_data")),
+        (SECRET, AXIS, while_not("m_axis_probe_tvalid", "m_axis_probe_tdata", "s_axis_obs_tdata")),
+        (
+            SECRET,
+            AXIS,
+            while_not("m_axis_result_tvalid", "m_axis_result_tlast", "s_axis_obs_tdata"),
+        ),
+        (
+            SECRET,
+            CoreOptions(probe_latency=1),
+            while_not("probe_valid", "probe_context", "obs_data"),
+        ),
         (LEAD, AXIS, while_not("m_axis_probe_tvalid", "m_axis_probe_tdata", "s_axis_obs_tdata")),
     ],
     ids=["request", "tlast", "pipelined", "lead"],
@@ -37,14 +45,14 @@ def test_a_leak_where_the_contract_leaves_a_port_free_is_refuted(experiment, opt
 def test_a_free_port_that_only_seems_to_see_the_observations_is_proved():
     logic = "reg a, b; always @(posedge clk) if (!rst_n) {a, b} <= 0; else {a, b} <= {2{s_axis_obs_tdata[0]}};"  # noqa: E501
     changes = while_not("m_axis_probe_tvalid", "m_axis_probe_tdata", "a ^ b")
-    assert prove(VOTE, AXIS, source=shell(VOTE, AXIS, changes, logic)).proved
+    assert prove(SECRET, AXIS, source=shell(SECRET, AXIS, changes, logic)).proved
 
 
 def test_the_claim_says_where_timing_gives_the_observations_away():
     def claim(experiment):
         return next(one for one in prove(experiment, AXIS).claims if "no output" in one)
 
-    assert "except" not in claim(VOTE)
+    assert "except" not in claim(SECRET)
     assert "except through the timing" in claim(LEAD)
 
 
@@ -54,7 +62,7 @@ def test_the_claim_says_where_timing_gives_the_observations_away():
 )
 def test_a_reset_that_is_held_erases_the_memory_while_observations_are_offered(flags, held):
     """Icarus alone: a key of ones, then N + 1 clocks of reset."""
-    source = verilog(VOTE.replace(channels=5), CoreOptions(**flags))
+    source = verilog(SECRET.replace(channels=5), CoreOptions(**flags))
     restart = ".restart(restart), " if flags else ""
     source += f"""
     module bench;
@@ -87,7 +95,7 @@ def test_a_reset_that_is_held_erases_the_memory_while_observations_are_offered(f
     ],
 )
 def test_both_erasures_are_proved_and_simulated(channels, repeats, options):
-    experiment = VOTE.replace(channels=channels, schedule=[{"repeats": repeats}])
+    experiment = SECRET.replace(channels=channels, schedule=[{"repeats": repeats}])
     proof = prove(experiment, options)
     assert proof.proved and "by induction" in proof.claims[0], proof
     assert f"a reset that is held erases the secret within {channels + 1} clocks" in str(proof)
@@ -97,7 +105,7 @@ def test_both_erasures_are_proved_and_simulated(channels, repeats, options):
 
 def test_an_erasure_that_waits_for_the_end_of_reset_is_refuted():
     """This copy of a result is cleared only by the first clock of a run."""
-    many = VOTE.replace(channels=2)
+    many = SECRET.replace(channels=2)
     logic = """(* keep *) reg copy; reg starts;
     always @(posedge clk) begin starts <= rst; copy <= starts && !rst ? 0 : copy | diagnosis; end"""
     proof = prove(many, source=shell(many, CoreOptions(), {}, logic))
@@ -105,6 +113,6 @@ def test_an_erasure_that_waits_for_the_end_of_reset_is_refuted():
 
 
 def test_erased_may_not_rise_early():
-    many = VOTE.replace(channels=2)
+    many = SECRET.replace(channels=2)
     proof = prove(many, source=shell(many, CoreOptions(), {"erased": "inner_erased | rst"}))
     assert proof.reason.startswith("in the Verilog, erased is 1 and must be 0")

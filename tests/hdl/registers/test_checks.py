@@ -4,9 +4,10 @@ import re
 
 import lint
 import pytest
-from experiments import example
+from experiments import example, guessing_example
 from odds import one_bit
 from random_cores import random_core
+from wrong_cores import replaced
 
 from tallygate.hdl import CoreOptions, prove, verilog_files
 from tallygate.hdl.buses.choice import choose_bus
@@ -19,16 +20,11 @@ SECRET = one_bit("1/5", 3, secret=True)
 
 
 def edited(options, *edits):
-    source = verilog_files(SECRET, options)["lone.v"]
-    for old, new in edits:
-        assert source.count(old) == 1, old
-        source = source.replace(old, new)
-    return source
+    return replaced(verilog_files(SECRET, options)["lone.v"], *edits)
 
 
 def test_a_secret_in_block_ram_is_simulated_proved_and_clean(tmp_path):
-    experiment = example("unobserved").replace(channels=3, secret=True)
-    experiment = experiment.replace(unobserved=dict.fromkeys(experiment.unobserved, "guess"))
+    experiment = guessing_example().replace(channels=3, secret=True)
     options = CoreOptions(bus="axil", async_reset=True)
     result = simulate(experiment, options, cycles=500)
     assert result.passed and result.readouts, result.mismatch

@@ -1,8 +1,8 @@
 import json
-from io import BytesIO
 
 import numpy as np
 import pytest
+from made_cells import npy
 
 from tallygate.model.capture import Capture
 from tallygate.model.errors import InputError, LimitError
@@ -27,11 +27,6 @@ DEBUGGER = "".join(
     + "\n"
     for at in range(0, 40, 8)
 )
-
-
-def npy(array):
-    np.save(file := BytesIO(), array)
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(

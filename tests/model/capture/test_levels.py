@@ -1,10 +1,10 @@
 """Captures of levels and of raw numbers. What was written must be read back, or be refused."""
 
 import json
-from io import BytesIO
 
 import numpy as np
 import pytest
+from made_cells import npy
 
 from tallygate.model import InputError
 from tallygate.model.capture import Capture, RawNumbersError, Samples
@@ -18,11 +18,6 @@ def lines(rows, separator=",", cell="{}"):
 def table(rows, header, label):
     numbered = ([label(at), *row] for at, row in enumerate(rows))
     return lines([header(range(len(rows[0]))), *numbered])
-
-
-def npy(array):
-    np.save(file := BytesIO(), array)
-    return file.getvalue()
 
 
 FORMS = {

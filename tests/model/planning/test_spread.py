@@ -2,10 +2,10 @@
 
 from fractions import Fraction
 from itertools import count, product
-from math import comb, exp, lgamma, log
+from math import exp, lgamma, log
 
 import pytest
-from brute_force import majority_error
+from brute_force import majority_error, more_than
 from parity_experiments import each, parity_experiment
 
 from tallygate.model import risk
@@ -26,11 +26,6 @@ def cells(shares, channels=1, repeats=5):
 
 def error(shares, votes):
     return sum(Fraction(shares[rate]) * majority_error(votes, Fraction(rate)) for rate in shares)
-
-
-def more_than(wrong, trials, chance):
-    terms = (comb(trials, k) * chance**k * (1 - chance) ** (trials - k) for k in range(wrong + 1))
-    return 1 - sum(terms)
 
 
 @pytest.mark.parametrize(("tolerate", "target"), [(0, "0.3"), (4, "1e-4"), (9, "1e-9")])

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import comb, expm1, log1p, log10
 
 import pytest
-from brute_force import majority_error
+from brute_force import majority_error, more_than
 from experiments import example
 from gmpy2 import mpq
 
@@ -14,11 +14,6 @@ from tallygate.model.errors import InputError
 from tallygate.model.risks.channels import in_any_channel, rounded_in_any_channel
 
 CELLS = example("sram_puf").replace(noise="15%")
-
-
-def more_than(tolerate, channels, each):
-    counts = range(tolerate + 1, channels + 1)
-    return sum(comb(channels, k) * each**k * (1 - each) ** (channels - k) for k in counts)
 
 
 def test_both_forms_match_the_binomial_sum():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from parity_experiments import each, parity_experiment
-from risk_by_enumeration import losses_by_mechanism
+from risk_by_enumeration import BURSTS, losses_by_mechanism
 
 from tallygate.model import ReferenceController
 from tallygate.model.compile.factors import Factors
@@ -14,7 +14,6 @@ from tallygate.model.risks.burst_form import BurstForm, has_burst_form
 
 SKEW = {"zero_to_one": "1/20", "one_to_zero": "1/4"}
 SPREAD = {"rates": ["1/20", "2/5"], "shares": [3, 1]}
-BURSTS = [Bursts("1/10", "1/3"), Bursts("1/4", "1", {"zero_to_one": 0.9, "one_to_zero": 0.2})]
 
 
 def shuffled(seed, noises, turns):

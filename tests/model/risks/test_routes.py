@@ -5,9 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 
 import pytest
+from brute_force import mean
 from experiments import example, random_experiment
 from parity_experiments import each, parity_experiment
-from risk_by_enumeration import best_guess_errors, chances, least_error, losses_by_mechanism
+from risk_by_enumeration import BURSTS, best_guess_errors, chances, least_error, losses_by_mechanism
 
 from tallygate.model import ReferenceController, paper_experiment
 from tallygate.model.compile.factors import Factors
@@ -29,7 +30,6 @@ KINDS = [
     "skewed dependent unobserved",
 ]
 TRUE_NOISES = [None, None, ("1/7", "1/7"), ("0.7", "0.1"), ("1/2", "1"), ("0", "0.9")]
-BURSTS = [Bursts("1/10", "1/3"), Bursts("1/4", "1", {"zero_to_one": 0.9, "one_to_zero": 0.2})]
 
 
 def draw(seed, kind, **sizes):
@@ -46,10 +46,6 @@ def small(seed, kind):
 def true_noise_for(seed):
     rates = TRUE_NOISES[seed % len(TRUE_NOISES)]
     return rates and Flips(*map(Fraction, rates))
-
-
-def mean(values):
-    return sum(values) / len(values)
 
 
 def assert_matches(risks, table):

@@ -8,9 +8,9 @@ from itertools import product
 from math import prod
 
 import pytest
-from brute_force import majority_error, mechanisms
+from brute_force import majority_error, mean, mechanisms
 from experiments import example, random_experiment
-from risk_by_enumeration import chances, losses_by_mechanism
+from risk_by_enumeration import BURSTS, chances, losses_by_mechanism
 
 from tallygate.model import Experiment, ReferenceController, run
 from tallygate.model.errors import ExperimentError, LimitError
@@ -22,7 +22,6 @@ SPREADS = [
     Noise.parse({"rates": [0, "1/2"], "shares": [3, 1]}),
     Noise.parse({"rates": ["0.01", "1/7", "0.45"], "shares": [5, 2, 1]}),
 ]
-BURSTS = [Bursts("1/10", "1/3"), Bursts("1/4", "1", {"zero_to_one": 0.9, "one_to_zero": 0.2})]
 
 
 def small(seed, kind, spread=True):
@@ -79,10 +78,6 @@ def listed(experiment, true_noise=None, bursts=None):
                     differing = table[key.replace("diagnosis", "two_runs_differ")]
                     differing[mechanism] += chance * 2 * loss * (1 - loss)
     return table
-
-
-def mean(values):
-    return sum(values) / len(values)
 
 
 def assert_matches(risks, table):
