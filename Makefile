@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 PACKAGES := model rom hdl sim cli
 BENCHES := hardware jobs lanes verbs risk memory memory_cap adaptive plan witness rom prove captures fit odds decoders c_header
 
-.PHONY: verilog test test-vhdl tools lint types synth prove prove-sweep mutate bitstream bench \
+.PHONY: verilog test test-sweep test-vhdl tools lint types synth prove prove-sweep mutate bitstream bench \
         bench-moments bench-hypotheses witness-generator clean
 
 verilog: .venv/has-base
@@ -18,6 +18,10 @@ verilog: .venv/has-base
 test: tools
 	$(BIN)/python -m compileall -q model rom hdl sim cli
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+
+# The same, with every seed of the random sweeps.
+test-sweep:
+	TALLYGATE_TEST_SWEEP=1 $(MAKE) test
 
 # GHDL cannot be fetched without root, so these tests stand apart. They need it on PATH.
 test-vhdl: tools

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,8 +6,15 @@ import pytest
 # Tests run side by side, and threads within each would only fight for the same cores.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+# By default the collector walks all the loaded modules and tests again and again.
+gc.set_threshold(100_000)
+
 # These need GHDL, and run when they are named, as by `make test-vhdl`.
 collect_ignore = ["ghdl"]
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 from experiments import random_experiment
 
 from tallygate.hdl import CoreOptions, verilog_files
-from tallygate.hdl.flow.tools import run_tool
+from tallygate.hdl.flow.tools import run_tool, yosys_module
 from tallygate.model import Experiment, TallygateError, memory, paper_experiment, risk
 from tallygate.rom import RomImage
 
@@ -65,20 +65,13 @@ def cores():
     }
 
 
-def core_size(experiment, options, folder):
-    """iCE40 logic cells under the best of the four flag sets, as `synth` counts them."""
+def core_sizes(experiment, options, folder):
+    """iCE40 logic cells under each flag set in turn, as `synth` counts them."""
     top = options.module_name(experiment)
     (folder / "core.v").write_text(verilog_files(experiment, options)[f"{top}.v"])
-    flag_sets = ["", "-nocarry", "-nodffe", "-nocarry -nodffe"]
-    script = "; ".join(
-        f"design -reset; read_verilog core.v; synth_ice40 -top {top} {flags} -json {number}.json"
-        for number, flags in enumerate(flag_sets)
-    )
-    run_tool("yosys", ["-q", "-p", script], folder)
-    sizes = []
-    for number in range(len(flag_sets)):
-        packing = f"--hx8k --package ct256 --pack-only --json {number}.json --report packed.json"
+    for flags in ("-nocarry", "-nocarry -nodffe", "", "-nodffe"):  # The likeliest winners first.
+        yosys_module(f"read_verilog core.v; synth_ice40 -top {top} {flags}", top, folder)
+        packing = "--hx8k --package ct256 --pack-only --json netlist.json --report packed.json"
         run_tool("nextpnr-ice40", packing.split(), folder)
         report = json.loads((folder / "packed.json").read_text())
-        sizes.append(report["utilization"]["ICESTORM_LC"]["used"])
-    return min(sizes)
+        yield report["utilization"]["ICESTORM_LC"]["used"]

@@ -35,3 +35,8 @@ def wrong_on_one_transcript():
         ("  wire baseline", f"{history}  wire baseline"),
         ("^ decided[7:6]", f"^ decided[7:6] ^ {flip}"),
     )
+
+
+def looping_without_delay():
+    loop = "reg spin = 0; always @(spin) spin <= ~spin; initial #3 spin = 1;"
+    return baseline(("endmodule", f"{loop} endmodule"))

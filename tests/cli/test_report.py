@@ -13,9 +13,9 @@ import pytest
 from experiments import EXAMPLES, example, named_experiment
 
 from tallygate.cli.main import main
+from tallygate.cli.report import datasheet
 from tallygate.hdl import CoreOptions
 from tallygate.hdl.buses.choice import choose_bus
-from tallygate.hdl.flow import synthesis
 from tallygate.hdl.flow.synthesis import synthesize
 from tallygate.model import Experiment, ReferenceController, paper_experiment, run
 from tallygate.sim.trace import trace
@@ -142,7 +142,7 @@ def test_it_covers_registers_vhdl_and_c(tmp_path):
 
 def test_synthesis_figures_come_on_request(report, monkeypatch):
     """One flag set and one placement, to be quick."""
-    monkeypatch.setattr(synthesis, "synthesize", partial(synthesize, flag_sets=[""], seeds=1))
+    monkeypatch.setattr(datasheet, "synthesize", partial(synthesize, flag_sets=[""], seeds=1))
     page = report("--synth", more=["Synthesis"])
     row = re.search(r"block RAMs MHz logic MHz iCE40 HX8K \d+ 14 \d+ 0 (\d+) (\d+)", page.text)
     assert int(row[1]) == min(275, int(row[2]))

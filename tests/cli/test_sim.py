@@ -5,7 +5,7 @@ import re
 
 import pytest
 from experiments import EXAMPLES
-from wrong_cores import RARE_TRANSCRIPT, baseline, wrong_on_one_transcript
+from wrong_cores import RARE_TRANSCRIPT, baseline, looping_without_delay, wrong_on_one_transcript
 
 from tallygate.cli.main import main
 
@@ -84,8 +84,7 @@ def test_bad_input(tmp_path, capfd, words, complaint):
 
 def test_a_core_that_loops_without_delay_is_stopped(tmp_path, capfd, monkeypatch):
     monkeypatch.setattr("tallygate.sim.bench.runner._PATIENCE_SECONDS", 0.2)
-    loop = "reg spin = 0; always @(spin) spin <= ~spin; initial #3 spin = 1; endmodule"
-    (tmp_path / "loop.v").write_text(baseline(("endmodule", loop)))
+    (tmp_path / "loop.v").write_text(looping_without_delay())
     assert main(["sim", "--verilog", "loop.v", "--cycles", "100"]) == 2
     assert "loop.v: the simulation stood still" in capfd.readouterr().err
 

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from wrong_cores import baseline
+from wrong_cores import baseline, looping_without_delay
 
 from tallygate.model import machine
 from tallygate.model.errors import ToolError
@@ -52,8 +52,8 @@ ENDLESS = (
 @pytest.mark.parametrize(
     ("words", "child"),
     [
-        (["synth", "-n", "1", "-r", "1"], "run_nextpnr"),
-        (["sim"], "vvp -N"),
+        (["synth"], "run_yosys"),
+        (["sim", "--verilog", "spinning.v", "--cycles", "1"], "vvp -N"),
         (["sim", "--verilog", "endless.v", "--cycles", "1"], "vvp.conf"),
     ],
     ids=["a WebAssembly tool", "the simulator", "the compiler's own children"],
@@ -61,6 +61,7 @@ ENDLESS = (
 def test_sigterm_leaves_no_process_and_no_file(tmp_path, words, child):
     (scratch := tmp_path / "scratch").mkdir()
     (tmp_path / "endless.v").write_text(baseline(("endmodule", f"{ENDLESS} endmodule")))
+    (tmp_path / "spinning.v").write_text(looping_without_delay())
     environment = os.environ | {"TMPDIR": str(scratch)}
     with subprocess.Popen([*COMMAND, *words], cwd=tmp_path, env=environment) as process:
         deadline = time.monotonic() + 120
@@ -104,7 +105,3 @@ def test_a_limit_on_address_space_gets_a_plain_error(tmp_path, mebibytes):
 def test_a_windows_code_page_prints_any_name(tmp_path):
     result = run(tmp_path, "rom", "-o", "é結果", PYTHONIOENCODING="cp1252")
     assert result.returncode == 0 and "é\\u7d50\\u679c" in result.stdout
-
-
-def test_yowasp_mount_is_not_passed_on(tmp_path):
-    assert run(tmp_path, "prove", "-n", "1", YOWASP_MOUNT=f"/work={tmp_path}").returncode == 0

@@ -2,6 +2,7 @@
 
 import pytest
 from odds import one_bit, random_odds
+from sweeps import seeds
 
 from tallygate.hdl import CoreOptions, prove
 from tallygate.sim import simulate
@@ -37,6 +38,6 @@ def test_one_bit(name):
     check(experiment, CoreOptions(**flags))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(3, 6))
 def test_random_experiments(seed):
     check(random_odds(seed), CoreOptions(optimize=("registers", "speed")[seed % 2]))

@@ -54,6 +54,12 @@ def test_a_run_past_its_time_is_killed_and_the_next_one_works(hosts, tmp_path):
     assert json.loads((tmp_path / "empty.json").read_text())["modules"] == {}
 
 
+def test_yowasp_mount_is_not_passed_on(hosts, tmp_path, monkeypatch):
+    monkeypatch.setenv("YOWASP_MOUNT", f"/elsewhere={tmp_path}")
+    run_tool("yosys", ["-q", "-p", "write_json empty.json"], tmp_path)
+    assert hosts and (tmp_path / "empty.json").exists()
+
+
 def test_a_crash_is_reported_with_its_cause(tmp_path):
     with hosted.hosted(hosted.HostedTool("math", "sqrt"), [], tmp_path, {}) as run:
         printed = run.wait()

@@ -5,6 +5,7 @@ import pytest
 from brute_force import transcripts
 from checked_words import HAMMING, SKEWS, random_word, word_experiment
 from lint import complaints
+from sweeps import seeds
 
 from tallygate.cli.main import main
 from tallygate.hdl import CoreOptions, prove, verilog_files
@@ -31,7 +32,7 @@ def verdicts(program):
     return [type(rule.group.verdict).__name__ for rule in deciding]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(12, 24))
 def test_no_decision_changes(seed):
     experiment = random_word(seed, 11, **KEYS[seed % 4])
     if "x" in experiment.unknowns and seed % 4 == 2:  # The groups share their outputs.

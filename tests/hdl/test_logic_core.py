@@ -10,6 +10,7 @@ from amaranth.hdl._nir import FlipFlop
 from amaranth.sim import Simulator
 from brute_force import number
 from experiments import example, random_experiment
+from sweeps import seeds
 
 from tallygate.hdl.core.encoding import check_buildable
 from tallygate.hdl.core.logic_core import LogicCore
@@ -99,7 +100,7 @@ def register_bits(core):
 
 @pytest.mark.parametrize("optimize", ["registers", "speed"])
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(3, 6))
 def test_random_experiments(optimize, kind, seed):
     check_runs(LogicCore(random_experiment(seed, **KINDS[kind]), optimize=optimize), seed)
 

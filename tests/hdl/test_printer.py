@@ -7,6 +7,7 @@ import lint
 import pytest
 from amaranth import Module, Signal
 from random_designs import amaranth_outputs, as_design, icarus_outputs, random_design
+from sweeps import seeds
 
 from tallygate.hdl.core.gates import wire
 from tallygate.hdl.emit.verilog_module import module_text
@@ -16,7 +17,7 @@ def printed(design, given, shown):
     return module_text(as_design(design, given, shown), {})
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(4, 8))
 def test_the_text_does_what_the_design_does(seed, tmp_path):
     stimuli = random.Random(seed).choices(range(1 << 12), k=60)
     text = printed(*random_design(seed))

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from released import SAMPLES, core_size, cores
+from released import SAMPLES, core_sizes, cores
 
 SIZES = json.loads((SAMPLES / "released_sizes.json").read_text())
 CORES = cores()
@@ -13,4 +13,4 @@ SIZES["paper, axis"] += 19
 
 @pytest.mark.parametrize("name", SIZES)
 def test_no_more_cells_than_were_released(name, tmp_path):
-    assert core_size(*CORES[name], tmp_path) <= SIZES[name]
+    assert any(size <= SIZES[name] for size in core_sizes(*CORES[name], tmp_path))

@@ -9,6 +9,7 @@ from amaranth.sim import Simulator
 from brute_force import number
 from experiments import example, random_experiment
 from outside_readers import icarus
+from sweeps import seeds
 
 from tallygate.hdl.core.rom_core import RomCore
 from tallygate.hdl.core.rom_tables import core_tables
@@ -110,7 +111,7 @@ def test_core_follows_the_reference(experiment):
     check_against_reference(experiment, runs=12)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(12, 24))
 def test_core_follows_the_reference_on_random_experiments(seed):
     experiment = random_experiment(seed, skewed=seed % 2, dependent=seed % 3 == 0)
     check_against_reference(experiment.replace(secret=seed % 4 == 0), runs=6)

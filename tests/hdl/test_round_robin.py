@@ -4,6 +4,7 @@ import random
 
 import pytest
 from brute_force import least_widths, likelihood, mechanisms, transcripts, truth
+from sweeps import seeds
 
 from tallygate.hdl import CoreOptions, prove, verilog_files
 from tallygate.model import Experiment, ReferenceController, memory, run
@@ -43,7 +44,7 @@ def random_round_robin(seed):
     return round_robin(ports, repeats, NOISES[seed % 3], diagnoses)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", seeds(15, 30))
 def test_the_decisions_are_bayes_and_the_widths_are_least(seed):
     experiment = random_round_robin(seed)
     controller = ReferenceController(experiment)

@@ -19,6 +19,7 @@ from brute_force import (
 )
 from experiments import example
 from released import SAMPLES
+from sweeps import seeds
 
 from tallygate.model import Experiment, ReferenceController, memory, risk, run
 from tallygate.model.compile import joint_ties
@@ -35,7 +36,7 @@ NOISES = {
     "one way": [ONE_WAY],
     "spread": [SPREAD, SPREAD, SPREAD, "1/10", {"rates": [0, "1/2"], "shares": [1, 1]}],
 }
-SEEDS = range(14)
+SEEDS = seeds(8, 14)
 
 
 def parity_code(rows, order, *, repeats=None, noise="1/10", **keys):

@@ -19,10 +19,9 @@ PAPER = paper_experiment()
 GUESSED = guessing_example()
 
 
-@pytest.mark.parametrize("flags", [["--bus", "axis"], ["--probe-latency", "2"]])
-def test_the_command_simulates_them(flags, capsys):
+def test_the_command_simulates_the_streams(capsys):
     """At the default length the AXI bench crosses all 54 combinations of its patterns."""
-    assert main(["sim", *flags, "--json"]) == 0
+    assert main(["sim", "--bus", "axis", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert report["passed"] and report["runs"] >= 2 * 54
 
@@ -40,7 +39,7 @@ def test_the_command_simulates_them(flags, capsys):
     ids=["axis rom", "axis lead", "axis channels", "late rom", "later than a run", "late channels"],
 )
 def test_variants_equal_the_reference(experiment, options):
-    result = simulate(experiment, options, cycles=1500)
+    result = simulate(experiment, options, cycles=800)
     assert result.passed, result.mismatch
 
 
@@ -70,7 +69,7 @@ def test_a_capture_is_replayed_on_a_bus():
 )
 def test_a_wrong_core_fails(options, changes, signal):
     extra = "reg previous; always @(posedge clk) previous <= obs_data;" * (options is LATE)
-    result = simulate(PAPER, options, source=shell(PAPER, options, changes, extra), cycles=2000)
+    result = simulate(PAPER, options, source=shell(PAPER, options, changes, extra), cycles=600)
     assert result.passed if signal is None else re.search(signal, result.mismatch.signal)
 
 

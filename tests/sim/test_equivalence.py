@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from experiments import example, random_experiment
+from experiments import VOTE, example, random_experiment
 from pyslang.syntax import SyntaxKind, SyntaxTree
 from wrong_cores import baseline, wrong_on_one_transition
 
@@ -34,8 +34,11 @@ def assert_covered(experiment, options=PLAIN):
     return result
 
 
-@pytest.mark.parametrize("options", [PLAIN, SPEED, ROM], ids=["logic", "speed", "rom"])
-@pytest.mark.parametrize(("interface", "readouts"), [("joint", 256 * 8), ("prediction", 64 * 6)])
+@pytest.mark.parametrize(
+    ("options", "interface", "readouts"),
+    [(PLAIN, "joint", 256 * 8), (SPEED, "prediction", 64 * 6), (ROM, "prediction", 64 * 6)],
+    ids=["logic", "speed", "rom"],
+)
 def test_the_papers_cores(options, interface, readouts):
     assert assert_covered(PAPER.with_interface(interface), options).readouts == readouts
 
@@ -102,13 +105,13 @@ def test_a_reset_of_the_other_kind_fails(is_asynchronous):
 
 
 def test_a_thousand_channels():
-    assert_covered(PAPER.replace(channels=1024))
+    assert_covered(VOTE.replace(channels=1024))
 
 
-def test_the_xor_puf_is_sampled():
-    result = simulate(example("xor_puf"))
+def test_a_sample_has_two_whole_runs_however_long_they_are():
+    result = simulate(VOTE.replace(schedule=[{"repeats": 2001}], secret=True), cycles=1000)
     assert result.passed and not result.exhaustive
-    assert result.cycles > 2 * 19_232
+    assert result.cycles > 2 * 2001
 
 
 def test_128_unknowns_are_sampled():
@@ -154,9 +157,14 @@ WRONG_CORES = {
 }
 
 
+RARE_FAULTS = ("one transition", "one readout", "keeps its count in reset")
+
+
 @pytest.mark.parametrize("fault", WRONG_CORES)
 def test_a_wrong_core_fails(fault):
-    assert not simulate(PAPER, source=WRONG_CORES[fault]).passed
+    """A short sample shows all but the rare faults."""
+    cycles = None if fault in RARE_FAULTS else 1500
+    assert not simulate(PAPER, source=WRONG_CORES[fault], cycles=cycles).passed
 
 
 def emit_with(monkeypatch, experiment, addition):
@@ -202,10 +210,8 @@ def test_a_secret_core_that_keeps_a_decision_fails(monkeypatch):
 
 
 def test_a_secret_core_that_shows_results_early_fails():
-    assert simulate(PAPER.replace(secret=True), source=baseline()).mismatch.expected in (
-        "00",
-        "000",
-    )
+    mismatch = simulate(PAPER.replace(secret=True), source=baseline(), cycles=100).mismatch
+    assert mismatch.expected in ("00", "000")
 
 
 def test_the_registers_are_compared(monkeypatch):

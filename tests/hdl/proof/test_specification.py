@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from experiments import example, random_experiment
+from sweeps import seeds
 
 from tallygate.hdl.proof.arrays import AnyContents, Write, bit_columns, table
 from tallygate.hdl.proof.circuit import FALSE, TRUE, Circuit, constant
@@ -130,7 +131,7 @@ def check_readout(specification, controller, state, kept):
 
 @pytest.mark.parametrize("feature", ["skewed", "lead", "dependent", "unobserved"])
 def test_the_specification_is_the_reference_on_random_experiments(feature):
-    for seed in range(25):
+    for seed in seeds(10, 25):
         check_every_reachable_state(
             random_experiment(seed, repeats=3 if feature == "dependent" else 5, **{feature: True})
         )

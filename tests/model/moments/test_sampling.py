@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sweeps import seeds
 
 from tallygate.model.errors import InputError, LimitError
 from tallygate.model.moments import Method, compare, design, estimate, ground_truth, random_network
@@ -42,7 +43,7 @@ def test_one_layer_has_the_half_normal_mean(method):
     np.testing.assert_allclose(estimate(weights, method).mean[0], expected, rtol=tolerance)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(4, 8))
 def test_samplers_match_brute_force_on_odd_networks(seed):
     rng = np.random.default_rng(seed)
     width, depth = rng.integers(1, 40), rng.integers(1, 8)

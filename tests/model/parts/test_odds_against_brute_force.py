@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from odds import NOISES, Listed, assert_same, one_bit, random_odds, random_table
+from sweeps import seeds
 
 from tallygate.model import UNSURE, Experiment, ReferenceController, memory, replay, risk
 from tallygate.model.program.layers import classes_by_clock
@@ -12,7 +13,7 @@ from tallygate.model.risks import simulate
 from tallygate.rom import RomImage
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", seeds(30, 60))
 def test_the_controller_has_the_least_loss_and_its_risks_are_exact(seed):
     table = random_table(seed, most_observations=5)
     experiment, listed = Experiment(**table), Listed(table)
@@ -41,7 +42,7 @@ def test_the_formula_for_the_widths_agrees_with_refinement(seed):
     assert least.widths in (None, [by_clock[clock] for clock in sorted(by_clock)])
 
 
-@pytest.mark.parametrize("seed", range(100, 120))
+@pytest.mark.parametrize("seed", seeds(10, 20, first=100))
 def test_a_controller_is_judged_in_a_world_that_it_was_not_built_for(seed):
     table = random_table(seed, most_observations=5)
     decay = {table["unknowns"][-1]: {"one_to_zero": "1/8"}}

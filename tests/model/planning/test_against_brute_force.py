@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from experiments import random_experiment
 from parity_experiments import each, parity_experiment
+from sweeps import seeds
 
 from tallygate.model import compile_program
 from tallygate.model.errors import ExperimentError
@@ -96,7 +97,7 @@ def check_kind(kind, seed):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", seeds(3, 5))
 def test_plans_are_the_best_of_all_schedules(kind, seed):
     check_kind(kind, seed)
 

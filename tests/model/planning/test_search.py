@@ -11,6 +11,7 @@ import pytest
 from brute_force import majority_error
 from experiments import example
 from parity_experiments import each, parity_experiment
+from sweeps import seeds
 
 from tallygate.model import ReferenceController, paper_experiment
 from tallygate.model.errors import ExperimentError, InputError, LimitError
@@ -91,12 +92,12 @@ def check_fixed(seed, size, copies, steps):
         assert (cheapest.observations, cheapest.optimal) == (fewest, True)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(4, 8))
 def test_deep_budgets(seed):
     check_fixed(seed, size=4 + seed % 2, copies=1, steps=20 - 6 * (seed % 2))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(3, 6))
 def test_copies_of_a_part_solved_part_by_part(seed, monkeypatch):
     monkeypatch.setattr(solver, "_NODES_BEFORE_FOLDING", 0)
     check_fixed(seed, size=2 + seed % 2, copies=3 - seed % 2, steps=9)

@@ -9,6 +9,7 @@ from brute_force import mean
 from experiments import example, random_experiment
 from parity_experiments import each, parity_experiment
 from risk_by_enumeration import BURSTS, best_guess_errors, chances, least_error, losses_by_mechanism
+from sweeps import seeds
 
 from tallygate.model import ReferenceController, paper_experiment
 from tallygate.model.compile.factors import Factors
@@ -60,7 +61,7 @@ def assert_matches(risks, table):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_both_routes_match_brute_force(kind):
-    for seed in range(18):
+    for seed in seeds(9, 18):
         experiment, noise = small(seed, kind), true_noise_for(seed)
         controller = ReferenceController(experiment)
         table = losses_by_mechanism(experiment, controller, noise)
@@ -75,7 +76,7 @@ def test_both_routes_match_brute_force(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_mechanism_is_the_error_of_the_best_guess(kind):
-    for seed in range(18):
+    for seed in seeds(8, 18):
         experiment, noise = small(seed, kind), true_noise_for(seed)
         if seed % 2:
             experiment = experiment.replace(unknowns=[*experiment.unknowns, "never_read"])
@@ -102,7 +103,7 @@ def test_no_rule_decides_better(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_routes_agree_past_brute_force(kind):
-    for seed in range(100, 118):
+    for seed in seeds(6, 18, first=100):
         sizes = {"blocks": 4, "repeats": 3} if "dependent" in kind else {"blocks": 7, "repeats": 6}
         experiment, noise = draw(seed, kind, **sizes), true_noise_for(seed)
         pushed = risk(experiment, ReferenceController(experiment), true_noise=noise)
@@ -111,7 +112,7 @@ def test_the_routes_agree_past_brute_force(kind):
 
 @pytest.mark.parametrize("kind", ["skewed", "skewed dependent unobserved"])
 def test_the_worst_mechanism_over_many_queries_with_errors_past_a_half(kind):
-    for seed in range(60):
+    for seed in seeds(16, 60):
         experiment = draw(seed, kind, blocks=5, repeats=2)
         experiment = experiment.replace(queries=list(experiment.system))
         noise = true_noise_for(seed % 2 * 3)
@@ -121,7 +122,7 @@ def test_the_worst_mechanism_over_many_queries_with_errors_past_a_half(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_bursts_match_brute_force(kind):
-    for seed in range(10):
+    for seed in seeds(6, 10):
         experiment, bursts = small(seed, kind), BURSTS[seed % 2]
         controller, noise = ReferenceController(experiment), true_noise_for(seed // 2)
         table = losses_by_mechanism(experiment, controller, noise, bursts)
@@ -152,7 +153,8 @@ def test_bursts_no_worse_than_the_usual_noise_change_nothing():
     assert risk(experiment, bursts=Bursts(0.1, 0.3, 0.2)).losses() == risk(experiment).losses()
 
 
-def test_a_block_that_never_ends_is_refused():
+def test_a_block_that_never_ends_is_refused(monkeypatch):
+    monkeypatch.setattr("tallygate.model.risks.noisy_runs._PATIENCE", 100)
     experiment = example("qubit").replace(noise=0, schedule=[{"lead": 2}])
     with pytest.raises(LimitError, match="never end"):
         risk(experiment, bursts=Bursts(1, 1, 1))

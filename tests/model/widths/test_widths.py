@@ -6,6 +6,7 @@ import pytest
 from brute_force import least_widths, transcripts
 from experiments import example, random_experiment
 from parity_experiments import each, parity_experiment
+from sweeps import seeds
 
 from tallygate.model import ReferenceController, paper_experiment, run
 from tallygate.model.errors import LimitError
@@ -61,7 +62,7 @@ def test_a_majority_takes_k_plus_2_states_and_its_posterior_2k_plus_2(k):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_formula_equals_refinement(kind):
-    for seed in range(60):
+    for seed in seeds(25, 60):
         assert_equal_to_refinement(random_experiment(seed, **KINDS[kind]))
 
 
@@ -77,7 +78,7 @@ def interleaved(seed):
 
 
 def test_the_formula_equals_refinement_for_interleaved_groups():
-    for seed in range(120):
+    for seed in seeds(40, 120):
         assert_equal_to_refinement(interleaved(seed))
 
 
