@@ -16,6 +16,8 @@ from amaranth.hdl import UnusedElaboratable
 from tallygate.cli.main import main
 from tallygate.sim.icarus import icarus_folder
 
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNERS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}
 # A line, with its here-document if it has one.
 COMMAND = re.compile(r".*<<'END'\n(?s:.*?)\nEND|.+")
@@ -23,7 +25,15 @@ COMMAND = re.compile(r".*<<'END'\n(?s:.*?)\nEND|.+")
 PLAIN_COMMAND = re.compile(r"""tallygate (?:[\w ./%:,=+-]|'[^']*'|"[^"$`\\]*")*(?: #.*)?""")
 
 
-def run_examples(examples, experiments, tmp_path, *, in_process=True):
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+def examples(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL)
+
+
+def run_examples(listed, experiments, tmp_path, *, in_process=True):
     """Run (language, code) pairs in order, with the folder `experiments` as examples/.
 
     Starting Python takes longer than most examples, so only those that need a shell get one.
@@ -36,7 +46,7 @@ def run_examples(examples, experiments, tmp_path, *, in_process=True):
     gc.collect()  # A component that an earlier test left unused warns when it goes.
     with chdir(folder), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UnusedElaboratable)
-        for language, code in examples:
+        for language, code in listed:
             if not in_process:
                 _run_outside(language, code)
             elif language == "python":

@@ -4,20 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from manual import run_examples
+from manual import PAGES, ROOT, examples, run_examples, text
 
 from tallygate.cli.verbs import VERBS
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def text(page):
-    return page.read_text(encoding="utf-8")
-
-
-def examples(page):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)

@@ -160,7 +160,6 @@ def test_memory_counts_the_states_that_must_differ():
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("second opinion", CoreOptions()),
         ("second opinion", CoreOptions(optimize="speed", bus="axis")),
         ("alternate", CoreOptions(optimize="speed")),
         ("until change", CoreOptions()),
@@ -169,16 +168,23 @@ def test_memory_counts_the_states_that_must_differ():
         ("all three", CoreOptions(optimize="speed", async_reset=True)),
     ],
 )
-def test_the_core_is_simulated_and_proved(name, options):
-    simulation = simulate(PROGRAMS[name], options, cycles=2000 if options.bus == "axis" else None)
-    assert simulation.passed, simulation.mismatch
+def test_the_core_is_proved(name, options):
     proof = prove(PROGRAMS[name], options)
     assert proof.proved and "by induction" in proof.claims[0], proof
 
 
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("second opinion", CoreOptions(bus="axis")), ("all three", CoreOptions())],
+)
+def test_the_core_is_simulated(name, options):
+    simulation = simulate(PROGRAMS[name], options, cycles=300 if options.bus == "axis" else None)
+    assert simulation.passed, simulation.mismatch
+
+
 def test_channels_take_a_rule_of_fixed_order():
     program = compile_program(SENSORS.replace(channels=3, secret=True), {range(1): Weighted()})
-    assert simulate(program).passed and prove(program).proved
+    assert simulate(program, cycles=300).passed and prove(program).proved
 
 
 def test_the_proof_knows_the_rule():

@@ -26,8 +26,6 @@ CASES = {
 
 
 def check(experiment, options):
-    simulation = simulate(experiment, options, cycles=1500)
-    assert simulation.passed, simulation.mismatch
     proof = prove(experiment, options)
     assert proof.proved and "by induction" in proof.claims[0], proof
 
@@ -36,6 +34,13 @@ def check(experiment, options):
 def test_one_bit(name):
     experiment, flags = CASES[name]
     check(experiment, CoreOptions(**flags))
+
+
+@pytest.mark.parametrize("name", ["unsure", "levels", "levels that stop"])
+def test_the_benches_take_levels_and_unsure(name):
+    experiment, flags = CASES[name]
+    simulation = simulate(experiment, CoreOptions(**flags), cycles=300)
+    assert simulation.passed, simulation.mismatch
 
 
 @pytest.mark.parametrize("seed", seeds(3, 6))

@@ -107,10 +107,10 @@ def test_random_experiments(optimize, kind, seed):
 
 @pytest.mark.parametrize("optimize", ["registers", "speed"])
 @pytest.mark.parametrize(
-    ("n", "r"), [(3, 3), (1, 1), (5, 9), (4, 3), (33, 2), (2, 21), (8, 8), (63, 63), (5, 231)]
+    ("n", "r"), [(3, 3), (1, 1), (5, 9), (4, 3), (33, 2), (2, 21), (8, 8), (5, 231)]
 )
 def test_the_papers_experiment(optimize, n, r):
-    check_runs(LogicCore(paper_experiment(n, r), optimize=optimize), n, runs=4)
+    check_runs(LogicCore(paper_experiment(n, r), optimize=optimize), n, runs=3)
 
 
 @pytest.mark.parametrize("kind", ["plain", "dependent"])

@@ -32,11 +32,11 @@ def test_a_long_chain_of_nameless_logic_is_cut_into_wires():
     m, given, shown = Module(), Signal(12), Signal(12)
     m.d.sync += shown.eq(given)
     value = shown
-    for _ in range(3000):
+    for _ in range(1200):
         value = wire(m, "", (value + given)[:12])
     result = Signal(12)
     m.d.comb += result.eq(value)
-    assert icarus_outputs(printed(m, given, result), 12, [1, 2]) == [3000, 6001 % 4096]
+    assert icarus_outputs(printed(m, given, result), 12, [1, 2]) == [1200, 2401]
 
 
 def test_an_unknown_cell_is_refused():

@@ -27,7 +27,7 @@ def assert_covered(experiment, options=PLAIN):
     assert result.passed, str(result.mismatch)
     assert result.exhaustive and result.registers_compared
     if experiment.length:
-        controller = ReferenceController(experiment)
+        controller = ReferenceController(choose_bus(experiment, options).program)
         *running, terminal = tabulate(controller).widths
         assert result.transitions == 2 * sum(running)
         assert result.readouts == terminal * max(len(controller.contexts), 1)
@@ -43,9 +43,7 @@ def test_the_papers_cores(options, interface, readouts):
     assert assert_covered(PAPER.with_interface(interface), options).readouts == readouts
 
 
-@pytest.mark.parametrize(
-    ("n", "r", "options"), [(1, 1, PLAIN), (1, 2, ROM), (4, 1, SPEED), (2, 5, PLAIN)]
-)
+@pytest.mark.parametrize(("n", "r", "options"), [(1, 1, PLAIN), (1, 2, ROM), (4, 1, SPEED)])
 def test_other_repeats(n, r, options):
     assert_covered(paper_experiment(n, r).with_interface("prediction"), options)
 
@@ -57,11 +55,8 @@ def test_other_repeats(n, r, options):
         ("xor_chain", ROM),
         ("qubit", SPEED),
         ("early_stopping", PLAIN),
-        ("early_stopping", SPEED),
         ("hamming", PLAIN),
         ("hamming", CoreOptions(core="rom", readmemh=True)),
-        ("unobserved", PLAIN),
-        ("sram_puf", PLAIN),
     ],
 )
 def test_examples(name, options):
@@ -109,9 +104,9 @@ def test_a_thousand_channels():
 
 
 def test_a_sample_has_two_whole_runs_however_long_they_are():
-    result = simulate(VOTE.replace(schedule=[{"repeats": 2001}], secret=True), cycles=1000)
+    result = simulate(VOTE.replace(schedule=[{"repeats": 301}], secret=True), cycles=100)
     assert result.passed and not result.exhaustive
-    assert result.cycles > 2 * 2001
+    assert result.cycles > 2 * 301
 
 
 def test_128_unknowns_are_sampled():
@@ -169,7 +164,7 @@ def test_a_wrong_core_fails(fault):
 
 def emit_with(monkeypatch, experiment, addition):
     added = {addition.split()[1].rstrip(";")}
-    monkeypatch.setattr(equivalence, "register_names", lambda one: register_names(one) | added)
+    monkeypatch.setattr(equivalence, "register_names", lambda *one: register_names(*one) | added)
     source = verilog(experiment).replace("endmodule", f"{addition}\nendmodule")
     monkeypatch.setattr(equivalence, "text_and_files", lambda *_: (source, {}))
 

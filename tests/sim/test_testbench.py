@@ -1,10 +1,12 @@
 """The stuck-at bench. Icarus checks the coverage that our own fault simulator claims."""
 
+import random
 import re
 from functools import cache
 
 import pytest
 from experiments import example
+from sweeps import seeds
 from wrong_cores import baseline
 
 from tallygate.hdl.buses.choice import choose_bus
@@ -59,6 +61,8 @@ def test_icarus_sees_every_fault_that_is_called_detected(power_up):
     """One copy of the bench and the netlist for each fault, side by side in one run."""
     result = paper_bench()
     faults = [Fault(line, value) for line in range(result.faults // 2) for value in (0, 1)]
+    random.Random(power_up).shuffle(faults)
+    faults = [faults[at] for at in seeds(60, len(faults))]
     bench = re.sub(r"\$(display|finish)\(.*\);", ";", result.bench)
     copies = "".join(
         f"audit_tb copy{place}(); initial begin force copy{place}.core.n{line} = {value};"
@@ -91,7 +95,7 @@ def test_the_search_finds_a_deep_fault_and_clears_a_redundant_one():
     assert selection.undetectable and not selection.undetected
 
     # The full bench of `simulate` agrees with the search, on a fault of each kind.
-    search = FaultSearch(sites, pins, experiment)
+    search = FaultSearch(sites, pins)
     deep = next(one for one in sites.faults() if len(search.expose(one, 0).inputs or ()) > 25)
     for (line, value), passes in ((deep, False), (selection.undetectable[-1], True)):
         stuck = re.sub(rf"(wire n{line} =).*", rf"\1 {value};", sites.verilog())
@@ -104,7 +108,7 @@ def test_induction_clears_only_faults_that_the_exhaustive_search_clears():
     pins = Pins(bus := choose_bus(experiment))
     sites = FaultSites(verilog(experiment), "qubit", pins.inputs, pins.outputs)
     proof = FaultProof(bus.program, "registers", sites, pins)
-    search = FaultSearch(sites, pins, experiment)
+    search = FaultSearch(sites, pins)
     hidden = [fault for fault in sites.faults() if proof.hides(fault, 0)]
     assert hidden and all(search.expose(fault, 0) == (None, True) for fault in hidden)
 

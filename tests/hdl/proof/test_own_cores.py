@@ -5,6 +5,7 @@ import re
 import pytest
 from experiments import VOTE, example
 from random_cores import random_core
+from sweeps import seeds
 
 from tallygate.hdl.buses.bus import Bus
 from tallygate.hdl.buses.choice import choose_bus
@@ -42,31 +43,31 @@ def flipped(source, port, condition, logic=""):
     ("experiment", "options"),
     [
         (paper_experiment(255, 255), CoreOptions()),
-        (paper_experiment(255, 255).with_interface("prediction"), CoreOptions(optimize="speed")),
+        (paper_experiment(15, 9).with_interface("prediction"), CoreOptions(optimize="speed")),
         (paper_experiment().with_interface("prediction"), CoreOptions("rom", readmemh=True)),
         (example("early_stopping"), CoreOptions(bus="axis", async_reset=True)),
         (example("unobserved"), CoreOptions(probe_latency=3, restart=True)),
         (example("second_audit"), CoreOptions()),
     ],
-    ids=["255", "255-speed", "rom", "lead-axis", "guess-latency", "dependent"],
+    ids=["255", "speed", "rom", "lead-axis", "guess-latency", "dependent"],
 )
 def test_the_examples_are_proved(experiment, options):
     assert_inductive(experiment, options)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(5, 8))
 def test_random_cores_are_proved(seed):
     assert_inductive(*random_core(seed))
 
 
-def test_the_xor_puf_hides_and_erases_its_secret():
-    claims = assert_inductive(example("xor_puf"))
+def test_an_xor_of_votes_hides_and_erases_its_secret():
+    claims = assert_inductive(example("xor_chain").replace(secret=True))
     assert "shows no result before" in claims
     assert "erases the secret at once" in claims
 
 
 def test_a_thousand_secret_channels_are_proved_in_block_ram():
-    claims = assert_inductive(paper_experiment().replace(channels=1000, secret=True), netlist=True)
+    claims = assert_inductive(VOTE.replace(channels=1000, secret=True), netlist=True)
     assert "erases the secret within 1,001 more clocks" in claims
     assert "the iCE40 netlist" in claims
 

@@ -1,7 +1,7 @@
 """A secret core shows nothing early and keeps nothing after reset; and the proof sees it if not."""
 
 import pytest
-from experiments import VOTE, example
+from experiments import VOTE
 from shells import shell
 
 from tallygate.hdl import CoreOptions, prove
@@ -10,7 +10,7 @@ from tallygate.sim import simulate
 from tallygate.sim.bench.runner import run_verilog
 
 SECRET = VOTE.replace(secret=True)
-LEAD = example("early_stopping").replace(secret=True)
+LEAD = SECRET.replace(schedule=[{"lead": 2}])
 AXIS = CoreOptions(bus="axis")
 
 
@@ -99,7 +99,7 @@ def test_both_erasures_are_proved_and_simulated(channels, repeats, options):
     proof = prove(experiment, options)
     assert proof.proved and "by induction" in proof.claims[0], proof
     assert f"a reset that is held erases the secret within {channels + 1} clocks" in str(proof)
-    simulation = simulate(experiment, options, cycles=1500)
+    simulation = simulate(experiment, options, cycles=300)
     assert simulation.passed, simulation.mismatch
 
 

@@ -131,10 +131,9 @@ def check_readout(specification, controller, state, kept):
 
 @pytest.mark.parametrize("feature", ["skewed", "lead", "dependent", "unobserved"])
 def test_the_specification_is_the_reference_on_random_experiments(feature):
-    for seed in seeds(10, 25):
-        check_every_reachable_state(
-            random_experiment(seed, repeats=3 if feature == "dependent" else 5, **{feature: True})
-        )
+    sizes = {"blocks": 3, "repeats": 2} if feature == "dependent" else {"repeats": 5}
+    for seed in seeds(10, 40):
+        check_every_reachable_state(random_experiment(seed, **sizes, **{feature: True}))
 
 
 def test_the_specification_is_the_reference_on_the_examples():

@@ -50,8 +50,8 @@ def test_random_cores_are_proved(seed):
         (
             APB,
             (
-                "(done & ~was_done) | (irq_pending & ~clears_irq)",
-                "(done & ~was_done | irq_pending) & ~clears_irq",
+                " & ~was_done) | (irq_pending & ~clears_irq)",
+                " & ~was_done | irq_pending) & ~clears_irq",
             ),
             "irq is 0 and must be 1|prdata",
         ),

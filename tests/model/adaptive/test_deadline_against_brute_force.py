@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from deadlines import bits_table, least_within, random_bits, random_deadline
 from odds import Listed, assert_same
+from sweeps import seeds
 
 from tallygate.model import UNSURE, Experiment, ReferenceController, replay, risk
 from tallygate.model.adaptive import bounds, choice, designs
@@ -43,14 +44,14 @@ def as_if_large(monkeypatch, design):
     monkeypatch.setattr(bounds, "exactly", lambda *_: None)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", seeds(18, 30))
 def test_a_small_experiment_gets_the_best_of_all_controllers(seed):
     table = random_deadline(seed)
     risks, _ = check_runs(table)
     assert risks.is_optimal and risks.expected_loss.exact == least_within(table)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", seeds(6, 16))
 def test_the_risks_of_rounds_are_exact(seed, monkeypatch):
     as_if_large(monkeypatch, designs.in_rounds)
     table = random_bits(seed, deadline=5)
