@@ -66,11 +66,13 @@ class Invariant(ABC):
         widths = {name: len(decoder.ports[name]["bits"]) for name in inputs}
         inputs = {name: resized(word, widths[name]) for name, word in inputs.items()}
         decoded = Values(decoder, self._circuit, CoreState([], {}), inputs)
-        return decoded.wire("valid") + [
+        agreements = [
             claim
             for name, word in fields.items()
             for claim in self._circuit.agreements(decoded.wire(name), word)
         ]
+        # This order lets the solver show `valid` from the fields, which is far easier.
+        return agreements + decoded.wire("valid")
 
     def claims(self, product: Product, state: Pair) -> Word:
         monitor, values = self._monitor, product.at_rest(state.core)
