@@ -6,6 +6,9 @@ import pytest
 # Tests run side by side, and threads within each would only fight for the same cores.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+# YoWASP reads 66 MB for each run of Yosys. With these, glibc reuses that memory for the next run.
+os.environ |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+
 # By default the collector walks all the loaded modules and tests again and again.
 gc.set_threshold(100_000)
 

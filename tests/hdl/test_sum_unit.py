@@ -5,6 +5,7 @@ import random
 import pytest
 from checked_words import word_experiment
 from lint import complaints
+from sweeps import seeds
 
 from tallygate.hdl import CoreOptions, prove, verilog_files
 from tallygate.hdl.core.sum_unit import suits_a_sum_unit
@@ -60,6 +61,6 @@ def test_the_core_is_proved_and_clean(name, tmp_path):
     check(program, CoreOptions(continuous=name.startswith("counts")), tmp_path)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(1, 2))
 def test_random_sums(seed, tmp_path):
     check(compile_program(random_sums(seed)), CoreOptions(optimize="speed"), tmp_path)

@@ -11,6 +11,7 @@ import lint
 import pyslang
 import pytest
 from experiments import EXAMPLES, example, named_experiment, random_experiment
+from sweeps import seeds
 
 from tallygate.cli.main import main
 from tallygate.hdl import CoreOptions, verilog_files
@@ -86,7 +87,7 @@ def test_the_examples_are_clean(path, tmp_path):
     assert lint.complaints(emit(tmp_path, Experiment.load(path), CoreOptions())) == ""
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", seeds(7, 14))
 def test_random_experiments_are_clean_in_random_variants(seed, tmp_path):
     rng = random.Random(seed)
     kinds = {key: rng.random() < 0.4 for key in ("skewed", "lead", "dependent", "unobserved")}
@@ -177,8 +178,8 @@ def test_the_header_gives_ports_timing_and_schedule():
         "query in 3",
         "Observations in a run: 44",
         "done rises at the edge",
-        "3 111 1 (F2) 5 1/5 theta21",
-        "7 110 0 (F1) 7 1/5 theta11 ^ gammaB",
+        "3 111 1 (F2) 5 0.2 theta21",
+        "7 110 0 (F1) 7 0.2 theta11 ^ gammaB",
         "diagnosis[1] gammaB",
     ):
         assert fact in header
@@ -202,7 +203,7 @@ def test_names_stay_text(tmp_path):
 @pytest.mark.parametrize(
     ("experiment", "options", "message"),
     [
-        ("early_stopping", {"probe_latency": 1}, "drop lead"),
+        ("early_stopping", {"probe_latency": 1}, "use blocks of fixed length"),
         ("audit", {"probe_latency": 1, "bus": "axis"}, "already run ahead"),
         ("audit", {"probe_latency": -1}, "`probe_latency`"),
         ("audit", {"probe_latency": 10**9}, "`probe_latency`"),

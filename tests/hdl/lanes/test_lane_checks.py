@@ -4,18 +4,20 @@ import re
 
 import pytest
 from experiments import VOTE, guessing_example
+from parity_experiments import each, parity_experiment
 from shells import shell
 
 from tallygate.hdl import CoreOptions, prove
+from tallygate.hdl.buses.choice import choose_bus
 from tallygate.hdl.verilog import verilog
-from tallygate.model import paper_experiment
 from tallygate.sim import simulate
 
 SECRET = VOTE.replace(secret=True)
 GUESSED = guessing_example()
 
+BANKED = parity_experiment(each(4), [[0], [1, 2], [2]], [[[3], [0, 3]]], repeats=(3, 1))
 CORES = {
-    "banks": (paper_experiment().replace(channels=19, secret=True), CoreOptions(lanes=16)),
+    "banks": (BANKED.replace(channels=19, secret=True), CoreOptions(lanes=16)),
     "one word": (SECRET.replace(channels=3), CoreOptions(lanes=3, continuous=True)),
     "two memories": (
         GUESSED.replace(channels=5),
@@ -30,6 +32,10 @@ def test_it_is_proved_and_simulated(experiment, options):
     assert proof.proved and "by induction" in proof.claims[0], proof
     simulation = simulate(experiment, options, cycles=300)
     assert simulation.passed, simulation.mismatch
+
+
+def test_finished_decisions_go_to_banks():
+    assert len(choose_bus(*CORES["banks"]).storage.banks) == 3
 
 
 WRONG = {

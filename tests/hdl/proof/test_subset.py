@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from random_cores import random_core
 from small_core import CORE, ONCE, RESULT, edited
+from sweeps import seeds
 
 from tallygate.hdl import verilog_files
 from tallygate.hdl.flow.netlist import SourceError
@@ -272,7 +273,7 @@ def test_ordinary_cores_are_proved_and_right_in_icarus(source, standard):
     assert prove(ONCE, source=source, files=files).proved
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(5, 8))
 def test_our_own_cores_are_within_the_subset(seed):
     experiment, options = random_core(seed)
     (name, text), *tables = verilog_files(experiment, options).items()

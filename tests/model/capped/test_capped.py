@@ -11,6 +11,7 @@ from experiments import random_experiment
 from odds import Listed, one_bit, random_table
 from parity_experiments import each
 from risk_by_enumeration import losses_by_mechanism
+from sweeps import seeds
 
 from tallygate.model import Experiment, ReferenceController, compile_program, paper_experiment, risk
 from tallygate.model.capped import compiler
@@ -115,7 +116,7 @@ def test_small_cases_are_proved_optimal(monkeypatch, repeats, state_bits):
         assert risks.expected_loss.exact == least_of_all_machines(table, 2)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", seeds(15, 30))
 def test_own_odds_give_the_figures_of_their_transcripts(seed):
     table, state_bits = random_table(seed, most_observations=5), 1 + seed % 2
     experiment = Experiment(**table, state_bits=state_bits)
@@ -127,7 +128,7 @@ def test_own_odds_give_the_figures_of_their_transcripts(seed):
     assert risks.least_loss <= risks.expected_loss.exact
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(12, 24))
 def test_even_odds_give_the_figures_of_their_transcripts(seed):
     keys = {"skewed": seed % 2, "dependent": seed % 3 == 0, "unobserved": seed % 4 == 0}
     experiment = random_experiment(seed, blocks=3, repeats=2 + seed % 3 % 2, **keys)

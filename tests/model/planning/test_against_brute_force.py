@@ -97,7 +97,7 @@ def check_kind(kind, seed):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seed", seeds(3, 5))
+@pytest.mark.parametrize("seed", seeds(2, 5))
 def test_plans_are_the_best_of_all_schedules(kind, seed):
     check_kind(kind, seed)
 
