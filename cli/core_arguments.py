@@ -2,8 +2,10 @@
 
 import argparse
 from dataclasses import fields
+from pathlib import Path
 
 from ..hdl.options import BUSES, CORES, OPTIMIZE, CoreOptions
+from ..model.errors import InputError
 
 _SWITCHES = {
     "--active-low-reset": "rst_n in place of rst",
@@ -49,7 +51,21 @@ def add_core_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def core_options(arguments: argparse.Namespace) -> CoreOptions:
-    return CoreOptions(**{one.name: getattr(arguments, one.name) for one in fields(CoreOptions)})
+    options = CoreOptions(**{one.name: getattr(arguments, one.name) for one in fields(CoreOptions)})
+    if options.bus == "masked" and options.lanes > 1 and arguments.experiment:
+        _check_enrolment(arguments.experiment.with_name("helper.mem"), options.lanes)
+    return options
+
+
+def _check_enrolment(path: Path, lanes: int) -> None:
+    """Refuse a core that would stop at the helper data beside its experiment, if there are any."""
+    from ..model.keys import HelperData  # Late, since no other bus needs it.
+
+    if path.is_file() and (enrolled := HelperData.load(path).lanes) < lanes:
+        raise InputError(
+            f"--lanes: {path} was enrolled with --lanes {enrolled}, so a core with {lanes} cannot "
+            f"take it; give at most that, or enrol again with --lanes {lanes}"
+        )
 
 
 def experiment_words(arguments: argparse.Namespace) -> list[str]:

@@ -192,6 +192,10 @@ class Contract(ABC, Generic[W]):
             claims.append(ops.equal(state["done"], state["has_results"]))
         return claims + (self.erased.invariant(state) if self.erased else [])
 
+    def on_course(self, state: Mapping[str, W]) -> list[W]:
+        """For a proof: further conditions that hold as long as the inputs are the `eager` ones."""
+        return []
+
     def progress(self, state: Mapping[str, W], of_run: list[W]) -> list[W]:
         """For a proof: the digits, lowest first, of a number that rises while nobody waits.
 

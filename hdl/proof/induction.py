@@ -7,6 +7,7 @@ from .invariants import Invariant
 from .monitor import Monitor
 from .product import Pair, Product
 from .solver import Solver
+from .specification import Words
 
 
 def is_inductive(product: Product, invariant: Invariant, deadline: Deadline) -> bool:
@@ -41,16 +42,20 @@ def reaches_goal(monitor: Monitor, deadline: Deadline) -> bool:
 
     It does if each clock until then raises a number of fixed width, so no run is unrolled.
     """
+
+    def holds(state: Words) -> Word:
+        return monitor.invariant(state) + list(map(is_high, monitor.contract.on_course(state)))
+
     circuit, state, inputs = monitor.circuit, monitor.any_state(), monitor.eager_inputs()
     bits, way_out = monitor.program.shape.observation_bits, monitor.run.reference.way_out(state)
     inputs[monitor.bus.observation.data][:bits] = resized(way_out.observation, bits)
     inputs = monitor.commanded(state, inputs)
     outputs = {name: circuit.variables(port.width) for name, port in monitor.ports.items()}
     start = monitor.tick(monitor.power_up(), inputs | monitor.reset_input(TRUE), outputs).after
-    if not Solver(circuit, deadline).shows_all(monitor.invariant(start)):
+    if not Solver(circuit, deadline).shows_all(holds(start)):
         return False
     tick, solver = monitor.tick(state, inputs, outputs), Solver(circuit, deadline)
-    solver.assume([*monitor.invariant(state), -is_high(tick.goal)])
+    solver.assume([*holds(state), -is_high(tick.goal)])
     now: Word = []
     later: Word = []
     digits = (
@@ -59,4 +64,4 @@ def reaches_goal(monitor: Monitor, deadline: Deadline) -> bool:
     for digit, next_digit in zip(*digits, strict=True):
         width = max(len(digit), len(next_digit))
         now, later = now + resized(digit, width), later + resized(next_digit, width)
-    return solver.shows_all([*monitor.invariant(tick.after), circuit.less(now, later)])
+    return solver.shows_all([*holds(tick.after), circuit.less(now, later)])

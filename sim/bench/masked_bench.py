@@ -69,6 +69,8 @@ class _Design:
             ports = await self._clock(**{"word_valid": 0} if is_stalled else shown)
             if ports["word_read"]:
                 shown = next(words)
+                if cut is not None and rng.getrandbits(1):  # With lanes, this stops the run.
+                    shown["word_skips"] ^= 1 << rng.randrange(WORD_BITS)
             if watcher.oracle.reached_goal:
                 return
 
