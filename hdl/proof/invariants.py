@@ -2,6 +2,7 @@
 claim only makes the induction fail."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,7 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 
 from ...model.deadline import Deadline
+from ...model.errors import ToolError
 from ...model.gf2 import bits_for
 from ...model.program.program import Program
 from ...rom import RomImage
@@ -56,6 +58,15 @@ class Invariant(ABC):
         erased = monitor.contract.erased
         self._mirrored = [*monitor.contract.mirrored, *(erased.mirrored if erased else ())]
         self.wires += self._mirrored
+
+    def check_names(self, registers: Collection[str]) -> None:
+        """Refuse one of our own cores if it lacks a register that the contract mirrors."""
+        widths = self._monitor.widths
+        if lost := [name for name in self._mirrored if widths[name] and name not in registers]:
+            raise ToolError(
+                f"the emitted core has no register {', '.join(lost)}, which its proof reads; this "
+                "is a fault in tallygate, so please report it"
+            )
 
     @cached_property
     def _clock_decoder(self) -> Netlist:

@@ -1,5 +1,6 @@
 """The proof from end to end."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -11,6 +12,7 @@ from ...model.fields import member
 from ...model.program.program import Program
 from ..buses.bus import Bus
 from ..buses.choice import choose_bus
+from ..emit.design import Design
 from ..emit.languages import VHDL, language_named
 from ..flow.ghdl import synthesized_verilog
 from ..flow.netlist import Netlist
@@ -77,7 +79,8 @@ def prove(
     bus, written_in = choose_bus(experiment, options), language_named(language)
     top = bus.module_name
     # This is made even for a source, since it refuses an experiment that has no core.
-    emitted = emitted_core(bus, language=written_in).files
+    emitted, design = emitted_core(bus, language=written_in)
+    own_design = design if source is None else None
     if source is None:
         source = emitted.pop(top + written_in.suffix)
         files = {name: text.encode() for name, text in emitted.items()}
@@ -88,7 +91,7 @@ def prove(
         check_subset(VerilogSource(source, top, files or {}))
     prepare_tool("yosys")
     deadline, subject = Deadline(timeout), "the Verilog"
-    prover = _Prover(bus, deadline)
+    prover = _Prover(bus, deadline, own_design)
     try:
         if written_in is VHDL:
             subject, source = "the synthesized VHDL", synthesized_verilog(source, top, deadline)
@@ -111,9 +114,14 @@ class _Refuted(Exception):
 
 
 class _Prover:
-    def __init__(self, bus: Bus, deadline: Deadline) -> None:
+    """`own_design` is that of the text, if the text is a fresh core."""
+
+    def __init__(self, bus: Bus, deadline: Deadline, own_design: Design | None) -> None:
         self._bus, self._deadline, self._monitor = bus, deadline, Monitor(bus)
         self._invariant = _INVARIANTS[bus.options.core](self._monitor, deadline)
+        self._is_fresh = own_design is not None
+        if own_design:
+            self._invariant.check_names({one.stored.name for one in own_design.processes()})
         self.claims: list[str] = []
 
     def run(self, subject: str, source: VerilogSource, synthesis_flags: str | None) -> None:
@@ -130,10 +138,8 @@ class _Prover:
 
     def _prove_netlist(self, source: VerilogSource, flags: str, text: Netlist | None) -> None:
         """`text` is the Verilog, if the invariant held for it."""
-        subject, mapped = (
-            "the iCE40 netlist",
-            self._read(synthesized(source, flags, self._deadline)),
-        )
+        subject = "the iCE40 netlist"
+        mapped = self._read(synthesized(source, flags, self._deadline))
         inductive = self._is_inductive(mapped)
         if text and not inductive:
             wires, left = self._invariant.wires, mapped.netlist.driven_bits
@@ -153,6 +159,12 @@ class _Prover:
         return has_clock and is_inductive(product, self._invariant, self._deadline)
 
     def _prove(self, subject: str, product: Product, inductive: bool, *, erasure: bool) -> None:
+        if self._is_fresh and not inductive:
+            print(
+                f"tallygate: note: induction failed on {subject}, as it should not on a fresh "
+                "core; searching instead, which may take until the timeout",
+                file=sys.stderr,
+            )
         if not inductive and (found := self._search(product)):
             raise _Refuted(f"in {subject}, {found.difference}", found)
         method = "induction" if inductive else "PDR"
