@@ -135,3 +135,11 @@ def _load(arguments: argparse.Namespace, load: Callable[..., Loaded]) -> Loaded:
     for note in loaded.notes:
         print(f"tallygate: {arguments.capture}: {note}", file=sys.stderr)
     return loaded
+
+
+def given_layout_flag(arguments: argparse.Namespace) -> str | None:
+    """The first flag that was given of those that say how to read a capture."""
+    for name in (*CaptureLayout.__annotations__, "raw", "levels", "truth"):
+        if (value := getattr(arguments, name, None)) is not None and value is not False:
+            return "--" + name.replace("_", "-")
+    return None

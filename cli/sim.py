@@ -17,7 +17,7 @@ from ..sim.bench.coverage import EXHAUSTIVE_CYCLES, SAMPLE_CYCLES
 from ..sim.bench.runner import CompileError, StoppedError
 from ..sim.equivalence import Simulation, simulate, simulate_transcripts
 from ..sim.own_bench import simulate_bench
-from .capture_arguments import add_capture_arguments, load_runs
+from .capture_arguments import add_capture_arguments, given_layout_flag, load_runs
 from .checked_core import CheckedCore, add_source_arguments, choose_core
 from .core_arguments import add_core_arguments, core_options
 from .experiment_arguments import add_experiment_arguments, load_experiment
@@ -56,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    _check_flags(arguments)
     experiment, options = load_experiment(arguments), core_options(arguments)
     module = options.module_name(experiment)
     core = choose_core(arguments, experiment, options)
@@ -63,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     with TemporaryDirectory() as scratch:
         draft = Path(scratch, f"{module}.vcd") if arguments.waves else None
         try:
-            verdict = check(experiment, options, core, arguments, draft)
+            verdict = check(experiment, options, arguments, **_subject(core, draft))
         except CompileError as error:
             raise core.refusal(
                 f"it must hold the {core.language.unit} {module} (see --name) with this "
@@ -83,32 +84,38 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if verdict.passed else 1
 
 
-def _source(core: CheckedCore) -> dict[str, str] | None:
-    if core.source is None:
-        return None
-    loaded = {name: content.decode(errors="replace") for name, content in core.files.items()}
-    return {str(core.path): core.source, **loaded}
+def _subject(core: CheckedCore, waves: Path | None) -> dict[str, Any]:
+    """The keywords that tell every kind of simulation which text to run."""
+    source = None
+    if core.source is not None:
+        loaded = {name: content.decode(errors="replace") for name, content in core.files.items()}
+        source = {str(core.path): core.source, **loaded}
+    return {"source": source, "waves": waves, "language": core.language.name}
+
+
+def _check_flags(arguments: argparse.Namespace) -> None:
+    """Refuse a flag that the chosen kind of simulation would ignore."""
+    layout_flag = given_layout_flag(arguments)
+    if arguments.bench:
+        names = ("cycles", "capture", "query")
+        given = [f"--{name}" for name in names if getattr(arguments, name) is not None]
+        if flag := next(iter(given), layout_flag):
+            raise InputError(f"{flag}: a bench of your own chooses its inputs; drop one of them")
+    elif arguments.capture:
+        if arguments.cycles is not None:
+            raise InputError("--cycles: a capture sets the length itself; give one or the other")
+    elif layout_flag:
+        raise InputError(f"{layout_flag}: it says how to read a capture; give --capture too")
+    elif arguments.query is not None:
+        raise InputError("--query: without --capture every query is asked; give both, or neither")
 
 
 def _run_bench(
-    experiment: Experiment,
-    options: CoreOptions,
-    core: CheckedCore,
-    arguments: argparse.Namespace,
-    waves: Path | None,
+    experiment: Experiment, options: CoreOptions, arguments: argparse.Namespace, **subject: Any
 ) -> _Verdict:
-    for name in ("cycles", "capture", "rows", "raw", "query"):
-        if (value := getattr(arguments, name)) is not None and value is not False:
-            raise InputError(f"--{name}: a bench of your own chooses its inputs; drop one of them")
+    echo = sys.stderr if arguments.json else sys.stdout
     result = simulate_bench(
-        experiment,
-        arguments.bench,
-        options,
-        source=_source(core),
-        seed=arguments.seed,
-        waves=waves,
-        language=core.language.name,
-        echo=sys.stderr if arguments.json else sys.stdout,
+        experiment, arguments.bench, options, seed=arguments.seed, echo=echo, **subject
     )
     tests = f"{_many(result.tests, 'test')} of {arguments.bench}"
     if result.passed:
@@ -121,53 +128,16 @@ def _run_bench(
 
 
 def _compare(
-    experiment: Experiment,
-    options: CoreOptions,
-    core: CheckedCore,
-    arguments: argparse.Namespace,
-    waves: Path | None,
+    experiment: Experiment, options: CoreOptions, arguments: argparse.Namespace, **subject: Any
 ) -> _Verdict:
-    result = _simulate(experiment, options, core, arguments, waves)
+    if arguments.capture:
+        runs = _read_transcripts(arguments, experiment)
+        result = simulate_transcripts(experiment, runs, options, query=arguments.query, **subject)
+    else:
+        seed, cycles = arguments.seed, arguments.cycles
+        result = simulate(experiment, options, seed=seed, cycles=cycles, **subject)
     summary = _summary(options.module_name(experiment), result, arguments)
     return _Verdict(result.passed, summary, asdict(result))
-
-
-def _simulate(
-    experiment: Experiment,
-    options: CoreOptions,
-    core: CheckedCore,
-    arguments: argparse.Namespace,
-    waves: Path | None,
-) -> Simulation:
-    source = _source(core)
-    if arguments.capture:
-        if arguments.cycles is not None:
-            raise InputError("--cycles: a capture sets the length itself; give one or the other")
-        transcripts = _read_transcripts(arguments, experiment)
-        return simulate_transcripts(
-            experiment,
-            transcripts,
-            options,
-            query=arguments.query,
-            source=source,
-            waves=waves,
-            language=core.language.name,
-        )
-    if arguments.rows is not None:
-        raise InputError("--rows: it says how to read a capture; give --capture too")
-    if arguments.raw:
-        raise InputError("--raw: it says how to read a capture; give --capture too")
-    if arguments.query is not None:
-        raise InputError("--query: without --capture every query is asked; give both, or neither")
-    return simulate(
-        experiment,
-        options,
-        source=source,
-        seed=arguments.seed,
-        cycles=arguments.cycles,
-        waves=waves,
-        language=core.language.name,
-    )
 
 
 def _read_transcripts(arguments: argparse.Namespace, experiment: Experiment) -> list[bytes]:

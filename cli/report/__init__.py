@@ -4,10 +4,11 @@ import argparse
 from importlib.resources import files
 
 from ...hdl.flow.synthesis import TARGETS
-from ...model.capture import Capture, CaptureLayout
+from ...model.capture import Capture
 from ...model.errors import InputError, import_extra
 from ...model.experiment import Experiment
 from ...model.fitting import Fit
+from ..capture_arguments import given_layout_flag
 from ..core_arguments import add_core_arguments, core_options, experiment_words
 from ..experiment_arguments import add_experiment_arguments, add_tolerate_argument, load_experiment
 from ..fit import add_fit_arguments, fit_capture, load_for_fit
@@ -55,7 +56,6 @@ def run(arguments: argparse.Namespace) -> int:
 def _fit(arguments: argparse.Namespace, experiment: Experiment) -> tuple[Fit, Capture] | None:
     if arguments.capture:
         return fit_capture(arguments, experiment, load_for_fit(arguments, experiment))
-    for name in (*CaptureLayout.__annotations__, "raw", "levels", "truth"):
-        if getattr(arguments, name):
-            raise InputError(f"`{name}`: it is about a capture; give --capture too")
+    if flag := given_layout_flag(arguments):
+        raise InputError(f"{flag}: it is about a capture; give --capture too")
     return None
