@@ -1,5 +1,3 @@
-# amaranth: UnusedElaboratable=no
-# A core that refuses its experiment is never elaborated, and that is worth no warning.
 """Cores as Verilog-2001 or VHDL-93 text, the same bytes on every machine.
 
 A file holds one flat module, so two never share a name, and in every variant the core's registers

@@ -1,3 +1,5 @@
+# amaranth: UnusedElaboratable=no
+# A core that refuses its experiment is never elaborated, and that is worth no warning.
 """A bus: all that depends on how a core meets the design around it."""
 
 from abc import ABC, abstractmethod
