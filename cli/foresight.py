@@ -5,7 +5,7 @@ Imports are late, and none loads Amaranth: the verb that asks must stay quick.
 
 from pathlib import Path
 
-from ..model.errors import ExperimentError, LimitError
+from ..model.errors import LimitError
 from ..model.experiment import Experiment
 
 # The exact risks of fewer observations are far below the limit on their size.
@@ -43,9 +43,8 @@ def flags_for_logic(experiment: Experiment, name: str | None = None) -> list[str
 
 
 def check_rom_core(experiment: Experiment, image: Path) -> None:
-    from ..hdl.core.rom_tables import core_tables
+    from ..hdl.core.rom_tables import check_one_channel, core_tables
     from ..rom import RomImage
 
-    if experiment.channels > 1:
-        raise ExperimentError("the ROM core runs one channel")
+    check_one_channel(experiment.channels)
     core_tables(RomImage.load(image), experiment.name)

@@ -3,12 +3,12 @@
 import ctypes
 import os
 import shlex
-import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ..hdl.flow.processes import run_to_end
 from ..model.errors import InputError, ToolError, import_extra
 from ..model.files import StrPath
 
@@ -114,22 +114,15 @@ def _compiled(header: Path, sources: Sequence[StrPath], flags: Sequence[str]) ->
         hooks, caller, library = (Path(name, one) for one in ("hooks.h", "caller.c", "firmware.so"))
         hooks.write_text(_HOOKS.format(prefix=header.stem.upper()), encoding="utf-8")
         caller.write_text(_CALLER, encoding="utf-8")
-        command: list[StrPath] = [
-            *compiler,
-            "-shared",
-            "-fPIC",
-            f"-I{header.parent}",
-            "-include",
-            hooks,
-            "-o",
-        ]
-        command += [library, caller, *(Path(one).absolute() for one in sources), *flags]
+        command: list[str | Path] = [*compiler, "-shared", "-fPIC", f"-I{header.parent}"]
+        command += ["-include", hooks, "-o", library, caller]
+        command += [*(Path(one).absolute() for one in sources), *flags]
         try:
-            done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+            status, output = run_to_end(command, Path.cwd())
         except FileNotFoundError:
             raise ToolError(
                 f"{compiler[0]} is not on PATH; install a C compiler, or set CC"
             ) from None
-        if done.returncode:
-            raise ToolError(f"the firmware does not compile:\n{done.stderr.strip()}")
+        if status:
+            raise ToolError(f"the firmware does not compile:\n{output.strip()}")
         return ctypes.CDLL(str(library))

@@ -1,6 +1,6 @@
 """Simulating a core's Verilog or VHDL against the reference controller."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
@@ -134,9 +134,7 @@ def simulate_transcripts(
 
 def _compare_driven(subject: _Subject, runs: Runs, seed: int) -> Simulation:
     bus, language, source, waves = subject
-    if source is None:
-        source = emitted_core(bus, language=language).files
-    report = drive(bus, runs, source, seed, waves, language.name)
+    report = drive(bus, runs, source, seed, waves, language)
     mismatch, cycles, transitions, readouts, _ = report
     return Simulation(mismatch, False, len(runs), cycles, transitions, readouts, False)
 
@@ -149,7 +147,7 @@ def _compare(
     sees_registers, design = source is None and language is VERILOG, None
     if source is None:
         source, design = emitted_core(bus, language=language)
-    text, files = text_and_files(bus.program, bus.options, source)
+    text, files = text_and_files(bus, language, source)
     harness, oracle = Harness(bus, inspector(bus) if sees_registers else None), Oracle(bus)
     batches = make_batches(runs, oracle, harness)
     covered = len(oracle.run.transitions), len(oracle.run.readouts)
@@ -164,7 +162,11 @@ def _compare(
         text += vhdl_harness(harness, top)
     else:
         top, text = TOP, text + harness.verilog()
-    failure = _failures(text, top, job, files, waves, language).get(0)
+    bench = f"{__package__}.bench.core_bench"
+    result = run_bench(
+        bench, text, top, job, files=files, waves=waves, scope="core", language=language.name
+    )
+    failure: Failure | None = result.verdict().get(0)
     return Simulation(
         failure and explain(failure, batches, harness, oracle),
         totals is not None,
@@ -173,21 +175,3 @@ def _compare(
         *covered,
         sees_registers,
     )
-
-
-def play(
-    source: str, harness: Harness, job: Job, *, variant_port: str | None = None
-) -> dict[int, Failure]:
-    """Run the cocotb bench on Verilog. Returns the first failure of each variant that has one."""
-    return _failures(source + harness.verilog(variant_port), TOP, job, {}, None, VERILOG)
-
-
-def _failures(
-    text: str, top: str, job: Job, files: Mapping[str, str], waves: Path | None, language: Language
-) -> dict[int, Failure]:
-    bench = f"{__package__}.bench.core_bench"
-    result = run_bench(
-        bench, text, top, job, files=files, waves=waves, scope="core", language=language.name
-    )
-    failures: dict[int, Failure] = result.verdict()
-    return failures

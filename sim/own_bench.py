@@ -8,7 +8,6 @@ from typing import TextIO
 from ..hdl.buses.choice import choose_bus
 from ..hdl.emit.languages import language_named
 from ..hdl.options import CoreOptions
-from ..hdl.verilog import emitted_core
 from ..model.errors import InputError
 from ..model.experiment import Experiment
 from ..model.files import StrPath
@@ -36,9 +35,7 @@ def simulate_bench(
     """
     path, text_language = _importable(Path(bench)), language_named(language)
     bus = choose_bus(experiment, options)
-    if source is None:
-        source = emitted_core(bus, language=text_language).files
-    text, files = text_and_files(bus.program, bus.options, source)
+    text, files = text_and_files(bus, text_language, source)
     settings = {
         "COCOTB_REWRITE_ASSERTION_FILES": "" if " " in path.name else path.name,
         **{key: value for key, value in os.environ.items() if key.startswith("COCOTB_")},

@@ -17,10 +17,10 @@ from tallygate.model.experiment import Experiment
 from tallygate.sim.bench.batches import Job
 from tallygate.sim.bench.comparison import make_batches
 from tallygate.sim.bench.coverage import Coverage
-from tallygate.sim.bench.harness import Harness
+from tallygate.sim.bench.harness import TOP, Harness
 from tallygate.sim.bench.oracle import Oracle
 from tallygate.sim.bench.pins import Pins
-from tallygate.sim.equivalence import play
+from tallygate.sim.bench.runner import run_bench
 
 _SELECTOR = "mutant"
 
@@ -30,6 +30,12 @@ class Mutants(NamedTuple):
 
     commands: list[str]
     survivors: dict[int, str]
+
+
+def play(source, harness, job, variant_port):
+    """The first failure of each variant that has one."""
+    text = source + harness.verilog(variant_port)
+    return run_bench("tallygate.sim.bench.core_bench", text, TOP, job).verdict()
 
 
 def hunt_mutants(

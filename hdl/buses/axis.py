@@ -2,7 +2,7 @@
 
 from ...model.program.ops import Ops, W
 from ..core.component import Component, Core
-from ..core.ports import Port, StreamField
+from ..core.ports import PROBE_PORTS, Port, StreamField
 from .axis_contract import OBSERVATIONS, REQUESTS, RESULTS, AxisContract
 from .axis_core import AxisCore
 from .bus import Bus, Handshake
@@ -37,7 +37,7 @@ class AxisBus(Bus):
             ]
 
         return [
-            *stream(REQUESTS, "one request", "probe_context", "probe_port", "probe_channel"),
+            *stream(REQUESTS, "one request", *PROBE_PORTS),
             *stream(OBSERVATIONS, "one observation", "obs_data"),
             *stream(RESULTS, "one result", *_RESULT_FIELDS),
             Port(f"{RESULTS}_tlast", False, 1, "the run's last result"),

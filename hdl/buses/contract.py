@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple
 
 from ...model.gf2 import bits_for
 from ...model.program.ops import Ops, W
+from ..core.ports import RESULT_PORTS
 from .erased import ErasedPort, ErasedRegisters
 from .run import Progress, Run
 
@@ -154,9 +155,8 @@ class Contract(ABC, Generic[W]):
             "has_results": ops.any(done, *earlier),
             "outcome": run.outcome(after | {"outcome": state["outcome"]}, is_stored),
         }
-        return after | own | self._cleared(
-            {name: after[name] for name in run.widths}, starts
-        ), starts
+        restarted = self._cleared({name: after[name] for name in run.widths}, starts)
+        return after | own | restarted, starts
 
     def _results(self, state: Mapping[str, W], query: W, random_bits: W) -> list[Expectation[W]]:
         """What the bare core shows. A secret's results must be 0 until `done`."""
@@ -171,8 +171,7 @@ class Contract(ABC, Generic[W]):
         ]
         if self.program.experiment.secret:
             hidden = ops.negate(done)
-            results = ("response", "diagnosis", "unsure")
-            expectations += [Expectation(name, hidden, self._zero) for name in results]
+            expectations += [Expectation(name, hidden, self._zero) for name in RESULT_PORTS]
         return expectations
 
     def other_observations(self, inputs: dict[str, W], others: Mapping[str, W]) -> dict[str, W]:

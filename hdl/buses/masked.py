@@ -8,13 +8,12 @@ from ...model.keys.words import ADDRESS_BITS, WORD_BITS
 from ...model.program.ops import Ops, W
 from ...model.program.program import Program
 from ..core.component import Component, Core
-from ..core.ports import Port
+from ..core.ports import PROBE_PORTS, Port
 from ..options import CoreOptions
 from .bus import Bus, Handshake
 from .contract import Contract, Expectation, Tick, counted
 from .masked_core import MaskedCore
 from .plain import PlainBus, PlainContract
-from .requests import PROBE_PORTS
 from .run import Run
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
-from amaranth.lib import wiring
 
 from ...model.keys.words import ADDRESS_BITS, WORD_BITS
 from ..core.component import Core, PlainComponent
@@ -81,10 +80,7 @@ class MaskedCore(PlainComponent):
         ]
         describe(Topic.INTERFACE, has_word, address, place, is_kept, vote, note=_NOTE)
         describe(Topic.INTERFACE, self.word_read, self.word_address, self.busy)
-        for name, member in core.signature.members.items():
-            if name in self.signature.members:
-                outer, inner = getattr(self, name), getattr(core, name)
-                m.d.comb += inner.eq(outer) if member.flow == wiring.In else outer.eq(inner)
+        self.pass_through(m, core)
         return m
 
 

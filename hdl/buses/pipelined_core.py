@@ -4,14 +4,13 @@ from collections.abc import Iterable
 
 from amaranth import Module, ResetInserter, Signal
 from amaranth.build import Platform
-from amaranth.lib import wiring
 
 from ..core.component import Core, PlainComponent
 from ..core.gates import LOW, all_of, invert, kept_wire, wire
 from ..core.marks import Topic, describe
-from ..core.ports import Port
+from ..core.ports import PROBE_PORTS, Port
 from ..options import CoreOptions
-from .requests import PROBE_PORTS, Requests
+from .requests import Requests
 
 
 class PipelinedCore(PlainComponent):
@@ -51,12 +50,6 @@ class PipelinedCore(PlainComponent):
             "clocks until the first answer is due, in binary."
         )
         describe(Topic.INTERFACE, running, waited, self.probe_valid, note=note)
-        for name, member in core.signature.members.items():
-            if name not in self.signature.members:
-                continue  # A memory's port leads straight out.
-            outer, inner = getattr(self, name), getattr(core, name)
-            if name in PROBE_PORTS:
-                m.d.comb += outer.eq(getattr(requests, name))
-            elif name not in ("obs_valid", "obs_ready"):
-                m.d.comb += inner.eq(outer) if member.flow == wiring.In else outer.eq(inner)
+        self.pass_through(m, requests)
+        self.pass_through(m, core, but=(*PROBE_PORTS, "obs_valid", "obs_ready"))
         return m

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...model.program.ops import Ops, W
 from ..core.component import Component, Core
-from ..core.ports import Port
+from ..core.ports import QUESTION_PORTS, Port
 from .bus import Bus, Handshake
 from .contract import Contract, Expectation, Tick
 from .run import Run
@@ -68,9 +68,7 @@ class PlainContract(Contract[W]):
     ) -> Tick[W]:
         ready, after, expectations = self._probing(state)
         take, done = self.ops.all(ready, inputs["obs_valid"], may_take), self._done(state)
-        query, channel, random_bits = (
-            inputs.get(name, self._zero) for name in ("query", "result_channel", "random_bits")
-        )
+        query, channel, random_bits = (inputs.get(name, self._zero) for name in QUESTION_PORTS)
         after |= self._core_step(state, take, inputs["obs_data"], query, channel)
         starts = self._zero
         if self.bus.is_continuous:

@@ -9,10 +9,8 @@ from ..core.encoding import encode
 from ..core.gates import LOW, all_of, wire
 from ..core.marks import Topic, describe
 from ..core.outputs import drive_probe
-from ..core.ports import Port, core_ports
+from ..core.ports import PROBE_PORTS, Port, core_ports
 from ..core.turnover import finishes
-
-PROBE_PORTS = ("probe_context", "probe_port", "probe_channel")
 
 
 class Requests(PlainComponent):

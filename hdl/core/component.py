@@ -1,6 +1,6 @@
 """What every core is to Amaranth, typed so that a mistyped port fails mypy."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from amaranth import Cat, Module, Signal, Value
@@ -32,6 +32,14 @@ class Component(_Component):
 
     def signals(self) -> dict[str, Signal]:
         return {name: getattr(self, name) for name in self.signature.members}
+
+    def pass_through(self, m: Module, inner: "Component", but: Container[str] = ()) -> None:
+        """Connect each port to the port of the same name of a component inside this one."""
+        own = self.signals()
+        for name, signal in inner.signals().items():
+            if name in own and name not in but:
+                is_input = inner.signature.members[name].flow == wiring.In
+                m.d.comb += signal.eq(own[name]) if is_input else own[name].eq(signal)
 
 
 class WithPortsOf(Component):

@@ -12,8 +12,7 @@ from .gates import LOW, is_constant
 from .lanes import Lanes, joined
 from .marks import Topic, describe
 from .outputs import drive_results
-
-_RESULTS = ("response", "diagnosis", "unsure")
+from .ports import RESULT_PORTS
 
 
 def fields_of(word: Value, lanes: int) -> list[Value]:
@@ -77,13 +76,13 @@ def drive_lane_results(
     if lanes.count == 1:
         drive_results(m, ports, program, kept)
         return
-    shown: dict[str, list[Value]] = {name: [] for name in _RESULTS}
+    shown: dict[str, list[Value]] = {name: [] for name in RESULT_PORTS}
     guesses = fields_of(ports.random_bits, lanes.count)
     for lane, field in enumerate(fields_of(kept, lanes.count)):
         m.submodules[f"readout{lane}"] = own = Module()
         results = {
             name: Signal(len(getattr(ports, name)) // lanes.count, name=f"lane{lane}_{name}")
-            for name in _RESULTS
+            for name in RESULT_PORTS
         }
         known = Cat() if lane else ports.query_known
         own_ports = ports._replace(random_bits=guesses[lane], query_known=known, **results)

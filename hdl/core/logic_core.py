@@ -45,7 +45,7 @@ class LogicCore(Core):
         continuous: bool = False,
         memory_ports: bool = False,
     ) -> None:
-        program, self.optimize = for_logic(as_program(experiment)), optimize
+        program = for_logic(as_program(experiment))
         check_buildable(program, optimize)
         in_words = Lanes(program.channels, lanes)
         self._storage = Storage(

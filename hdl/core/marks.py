@@ -57,6 +57,12 @@ class CaseTable:
     default: int
     is_completed: bool
 
+    def addresses_by_word(self) -> dict[int, list[int]]:
+        addresses: dict[int, list[int]] = {}
+        for address, word in self.entries:
+            addresses.setdefault(word, []).append(address)
+        return addresses
+
 
 class WholeTables:
     """The platform for which a printer elaborates a core: each table stays one cell."""

@@ -6,6 +6,11 @@ from ...model.gf2 import bits_for
 from ...model.program.program import Program
 from .lanes import Lanes
 
+# Plain ports that go together: what to measure, what is asked of a finished run, and the answers.
+PROBE_PORTS = ("probe_context", "probe_port", "probe_channel")
+QUESTION_PORTS = ("query", "result_channel", "random_bits")
+RESULT_PORTS = ("response", "diagnosis", "unsure")
+
 
 class StreamField(NamedTuple):
     """Bits of a stream's TDATA. They have the name and meaning of a plain core's port."""

@@ -5,7 +5,6 @@ from amaranth.build import Platform
 from amaranth.lib.memory import Memory
 
 from ...model.compile.compiler import as_program
-from ...model.errors import ExperimentError
 from ...model.experiment import Experiment
 from ...model.gf2 import Bits, bits_for, from_matrix
 from ...model.program.program import Program
@@ -15,7 +14,7 @@ from .counters import has_reached
 from .gates import HIGH, all_of, choose_bits, constant_bits, wire
 from .marks import Topic, describe, field
 from .outputs import is_answered
-from .rom_tables import core_tables, stored
+from .rom_tables import check_one_channel, core_tables, stored
 
 _BLOCK_RAM = {"rom_style": "block"}
 _CLOCK_NOTE = "clock is the number of observations taken, in binary. fresh is high until the first."
@@ -55,11 +54,7 @@ class RomCore(Core):
 
     def __init__(self, experiment: Experiment | Program) -> None:
         super().__init__(as_program(experiment))
-        if self.program.channels > 1:
-            raise ExperimentError(
-                "channels: the ROM core runs one channel, since a result would need two reads in "
-                "a row; use the logic core, or `channels=1`"
-            )
+        check_one_channel(self.program.channels)
         self.image = RomImage.compile(self.program)
         self.tables = core_tables(self.image, self.program.experiment.name)
         self.clock = Signal(range(self.image.layout.length + 1), name="clock")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.errors import LimitError
+from ...model.errors import ExperimentError, LimitError
 from ...model.gf2 import Bits, bits_for, to_matrix
 from ...model.program.explorer import explore_controllers
 from ...rom import RomImage
@@ -29,6 +29,14 @@ class CoreTables(NamedTuple):
     update: Bits
     readout: Bits
     schedule: Bits
+
+
+def check_one_channel(channels: int) -> None:
+    if channels > 1:
+        raise ExperimentError(
+            "channels: the ROM core runs one channel, since a result would need two reads in a "
+            "row; use the logic core, or `channels=1`"
+        )
 
 
 def varying_columns(words: Bits) -> int:

@@ -91,6 +91,14 @@ def operands_of(expression: Expression, operator: Operator) -> tuple[Expression,
     return expression.operands if isinstance(expression, Operation) and applies else ()
 
 
+def chain_of(gate: Operation) -> tuple[Expression, ...]:
+    """The operands of a gate, with those of the same gate on its left."""
+    operands = gate.operands
+    while isinstance(gate.operator, Operator) and (left := operands_of(operands[0], gate.operator)):
+        operands = (*left, *operands[1:])
+    return operands
+
+
 def walk(expression: Expression) -> Iterator[Expression]:
     """The expression and all that it is made of, from left to right."""
     pending = [expression]

@@ -12,7 +12,7 @@ from .expressions import (
     Operator,
     Slice,
     WordArray,
-    operands_of,
+    chain_of,
     walk,
 )
 
@@ -90,8 +90,7 @@ class VerilogExpressions:
             return f"{select}{gap}? {high}{gap}: {low}"
         if operator in _PREFIXES:
             return _PREFIXES[operator] + operand(operands[0], indent)
-        while operator in _GATES and (chain := operands_of(operands[0], operator)):
-            operands = (*chain, *operands[1:])
+        operands = chain_of(expression) if operator in _GATES else operands
         return f"{gap}{_SIGNS[operator]} ".join(map(operand, operands))
 
 

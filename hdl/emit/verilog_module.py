@@ -1,7 +1,6 @@
 """A `Design` as one Verilog-2001 module."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ...model.experiment.names import KEYWORDS
@@ -132,14 +131,13 @@ class _Printer:
 
     def _table(self, table: CaseTable) -> Iterator[str]:
         """It is a function, since an `always @*` block can stay at X until an input changes."""
-        name, addresses = self._design.tables[table], defaultdict(list)
-        for address, word in table.entries:
-            addresses[word].append(f"{table.address_width}'d{address}")
+        name = self._design.tables[table]
         if table.is_completed:
             yield from _comment("Addresses that never occur hold whatever takes least logic.")
         yield f"  function {_range(table.width)}{name}(input {_range(table.address_width)}address);"
         yield '    (* rom_style = "logic" *) case (address)'
-        for word, listed in [*addresses.items(), (table.default, ["default"])]:
+        for word, addresses in [*table.addresses_by_word().items(), (table.default, [])]:
+            listed = [f"{table.address_width}'d{one}" for one in addresses] or ["default"]
             labels, result = filled(listed, 6), f"{name} = {literal(word, table.width)};"
             fits = len(labels.rpartition("\n")[2]) + len(result) + 8 <= LINE_WIDTH
             yield f"      {labels}: {result}" if fits else f"      {labels}:\n        {result}"

@@ -1,7 +1,6 @@
 """What a VHDL architecture declares: functions, tables, memories and signals."""
 
 import json
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from ..core.marks import CaseTable
@@ -70,20 +69,15 @@ class VhdlDeclarations:
 
     def _table(self, table: CaseTable) -> Iterator[str]:
         """It is an array, since GHDL 2.0 loses the `others` of a `case` when it writes Verilog."""
-        addresses = defaultdict(list)
-        for address, word in table.entries:
-            addresses[word].append(str(address))
         choices = []
-        for word, listed in [*addresses.items(), (table.default, ["others"])]:
+        for word, addresses in [*table.addresses_by_word().items(), (table.default, [])]:
+            listed = list(map(str, addresses)) or ["others"]
             choice = wrapped("", infix("|", listed), f" => {literal(word, table.width)},")
             choices.append(laid_out(choice, 4).strip(" ,"))
         if table.is_completed:
             yield "  -- Addresses that never occur hold whatever takes least logic."
-        name, depth, words = (
-            self._design.tables[table],
-            1 << table.address_width,
-            dict(table.entries),
-        )
+        name = self._design.tables[table]
+        depth, words = 1 << table.address_width, dict(table.entries)
         is_zero = not any(words.get(at, table.default) for at in range(depth // 2))
         yield from self._constant(name, depth, table.width, choices, starts_with_zeros=is_zero)
 

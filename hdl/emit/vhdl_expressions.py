@@ -15,6 +15,7 @@ from .expressions import (
     Operator,
     Slice,
     WordArray,
+    chain_of,
     operands_of,
     walk,
 )
@@ -72,7 +73,7 @@ class VhdlExpressions:
         if operator is Operator.NOT:
             return wrapped("not ", self._primary(operands[0]), "")
         if operator in _GATES:
-            return infix(_GATES[operator], map(self._factor, _chain(expression)))
+            return infix(_GATES[operator], map(self._factor, chain_of(expression)))
         if operator is Operator.JOIN:
             return self._join(operands[::-1])
         if operator is Operator.REPEAT:
@@ -99,7 +100,7 @@ class VhdlExpressions:
             if operator in _ORDERS:
                 return infix(_ORDERS[operator], self._numbers(first, last, are_compared=True))
             if operator is Operator.AND or operator is Operator.OR:
-                return infix(_GATES[operator], map(self._clause, _chain(expression)))
+                return infix(_GATES[operator], map(self._clause, chain_of(expression)))
             if operator is Operator.NOT and is_comparison(first):
                 return wrapped("not (", self.condition(first), ")")
             if operator is Operator.NOT:
@@ -184,14 +185,6 @@ class VhdlExpressions:
         if operator is Operator.MULTIPLY:
             return call("resize", infix("*", operands), str(expression.width))
         raise NotImplementedError(f"the VHDL printer does not know {operator}")
-
-
-def _chain(gate: Operation) -> tuple[Expression, ...]:
-    """The operands of a gate, with those of the same gate on its left."""
-    operands = gate.operands
-    while isinstance(gate.operator, Operator) and (left := operands_of(operands[0], gate.operator)):
-        operands = (*left, *operands[1:])
-    return operands
 
 
 def _is_constant(expression: Expression) -> bool:

@@ -49,12 +49,11 @@ class Netlist:
     A memory's read has an entry of its own, on which the nets of its data depend.
     """
 
-    def __init__(self, module: Any, reset: str = "", clock: str = "clk") -> None:
+    def __init__(self, module: Any, reset: str = "") -> None:
         self.ports: dict[str, Any] = module["ports"]
         self.wires: dict[str, list[Net]] = {
             name: wire["bits"] for name, wire in module["netnames"].items() if not wire["hide_name"]
         }
-        self._clock = clock
         self.flip_flops: list[FlipFlop] = []
         self.memories: dict[str, MemoryCell] = {}
         self._drivers: dict[Net, tuple[GateKind | FlipFlop | MemoryRead | None, list[Net]]] = {}
@@ -96,10 +95,10 @@ class Netlist:
             raise SourceError(f"the core needs a {kind} cell; use plain logic and flip-flops")
 
     def _check_clock(self, register: str, clock: list[Net], rising: bool) -> None:
-        if clock != self.wires.get(self._clock) or not rising:
+        if clock != self.wires.get("clk") or not rising:
             raise SourceError(
                 f"{register} changes on the {'rising' if rising else 'falling'} edge of "
-                f"{self.name_of(clock[0])}; all must change on the rising edge of {self._clock}"
+                f"{self.name_of(clock[0])}; all must change on the rising edge of clk"
             )
 
     def _check_resets(self, port: str) -> None:

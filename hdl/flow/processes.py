@@ -47,3 +47,10 @@ def started(
                     os.killpg(process.pid, signal.SIGKILL)
             process.kill()
             process.wait()
+
+
+def run_to_end(command: Sequence[str | Path], folder: Path) -> tuple[int, str]:
+    """The exit status and the output of a program, such as a compiler, that may start others."""
+    with started(command, folder, os.environ, has_children=True) as process:
+        output, _ = process.communicate()
+    return process.returncode, output

@@ -1,18 +1,14 @@
 """The cocotb bench for AXI4-Stream: cocotbext-axi's source and sinks play the design."""
 
-import logging
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, cycle, product
 from typing import Any
 
 import cocotb
-from cocotb.clock import Clock
-from cocotb.triggers import FallingEdge, RisingEdge
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
 from ...hdl.buses.axis_contract import OBSERVATIONS, REQUESTS, RESULTS
-from .batches import CYCLE_NS
 from .watcher import Watcher
 
 # A "coy" sink is ready only after it has seen TVALID, which must therefore not wait for TREADY.
@@ -43,7 +39,6 @@ class _Design:
 
     def __init__(self, core: Any, watcher: Watcher) -> None:
         self._core, self._watcher, self._rng = core, watcher, watcher.rng
-        logging.getLogger(f"cocotb.{core._name}").setLevel(logging.ERROR)
         kinds = {REQUESTS: AxiStreamSink, OBSERVATIONS: AxiStreamSource, RESULTS: AxiStreamSink}
         self._ends = {
             name: kind(AxiStreamBus.from_prefix(core, name), core.clk, byte_lanes=1)
@@ -52,8 +47,7 @@ class _Design:
         self._ports: dict[str, int] = {}
         for end in self._ends.values():
             end.assert_reset(True)
-        core.rst_n.value = 0
-        Clock(core.clk, CYCLE_NS, "ns").start(start_high=False)
+        watcher.start_clock()
 
     def set_pauses(self, patterns: Sequence[str]) -> None:
         for (name, end), pattern in zip(self._ends.items(), patterns, strict=True):
@@ -62,28 +56,23 @@ class _Design:
     def _pauses(self, stream: str, pattern: str) -> Iterator[bool]:
         for clock in count():
             if pattern == "coy":
-                yield not self._ports.get(f"{stream}_tvalid") or bool(
-                    self._ports[f"{stream}_tready"]
-                )
+                is_offered = self._ports.get(f"{stream}_tvalid")
+                yield not is_offered or bool(self._ports[f"{stream}_tready"])
             elif pattern == "periodic":
                 yield clock % 4 > 1
             else:
                 yield pattern == "random" and self._rng.random() < 0.5
 
     async def _clock(self) -> None:
-        """From just after one rising edge to just after the next."""
         if guesses := self._watcher.job.bus.ports.get("random_bits"):
             self._core.random_bits.value = self._rng.getrandbits(guesses.width)
-        await FallingEdge(self._core.clk)
-        self._ports = self._watcher.check_clock()
-        await RisingEdge(self._core.clk)
+        self._ports = await self._watcher.clock()
 
     async def _reset(self) -> None:
         """One clock of `rst_n` or of `restart`. The other ends of the streams share it."""
         core, has_restart = self._core, self._watcher.job.bus.options.restart
         by_restart = has_restart and self._watcher.cycles > 0 and self._rng.random() < 0.5
-        if not self._watcher.cycles:
-            await RisingEdge(core.clk)
+        await self._watcher.after_first_edge()
         for end in self._ends.values():
             end.assert_reset(True)
             end.clear()

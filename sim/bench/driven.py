@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...hdl.buses.bus import Bus
 from ...hdl.buses.memory_model import closed_module
+from ...hdl.emit.languages import VERILOG, VHDL, Language
 from ...model.errors import LimitError, import_extra
 from .runner import CompileError, run_bench
 from .source import Source, text_and_files
@@ -62,24 +63,24 @@ def drive(
     source: Source | None,
     seed: int,
     waves: Path | None,
-    language: str = "verilog",
+    language: Language,
 ) -> "BusReport":
     import_extra("cocotbext.axi", "sim")
     from .watcher import BusJob
 
     _check_length(bus, len(runs))
-    text, files = text_and_files(bus.program, bus.options, source)
+    text, files = text_and_files(bus, language, source)
     rng = random.Random(seed)
     in_sweeps = [in_words(bus, run, rng) for run in runs]
     job, bench = BusJob(_portable(bus), in_sweeps, seed), f"{__package__}.{bus.driver}"
     report: BusReport = run_bench(
         bench,
-        text + {"verilog": closed_module, "vhdl": closed_entity}[language](bus),
+        text + {VERILOG: closed_module, VHDL: closed_entity}[language](bus),
         bus.checked_name,
         job,
         files=files,
         waves=waves,
-        language=language,
+        language=language.name,
     ).verdict()
     if report.missing_ports:
         raise CompileError(f"it lacks {', '.join(report.missing_ports)}")

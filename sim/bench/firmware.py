@@ -6,11 +6,11 @@ from typing import Any
 
 from ...hdl.buses.registers.layout import WORD_BITS, WORD_BYTES
 from ...hdl.buses.registers.register_bus import RegisterBus
-from ...hdl.buses.registers.register_map import QUESTIONS, RESULTS
+from ...hdl.core.ports import QUESTION_PORTS, RESULT_PORTS
 from ...model.program.controller import context_number
 
 # Writing to these would change the run, or which of its results are read.
-_OF_THE_RUN = ("control", "obs_data", "obs_packed", *QUESTIONS)
+_OF_THE_RUN = ("control", "obs_data", "obs_packed", *QUESTION_PORTS)
 
 
 class Firmware:
@@ -53,12 +53,12 @@ class Firmware:
             for query in self._queries:
                 await self._write("query", query)
                 await self._read("response")
-            await self._read_results(RESULTS[1:])
+            await self._read_results(RESULT_PORTS[1:])
         await self._write_any("query")
-        await self._read_results(RESULTS)
+        await self._read_results(RESULT_PORTS)
         if self._rng.getrandbits(1):
             await self._write("control", mask("erase"))
-            await self._read_results(RESULTS)
+            await self._read_results(RESULT_PORTS)
             if "erased" in self._map:
                 await self._wait_for("erased")
 

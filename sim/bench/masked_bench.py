@@ -5,12 +5,9 @@ from itertools import chain, count, islice, product
 from typing import Any
 
 import cocotb
-from cocotb.clock import Clock
-from cocotb.triggers import FallingEdge, RisingEdge
 
 from ...model.keys.words import WORD_BITS
 from ...model.program.controller import context_number
-from .batches import CYCLE_NS
 from .watcher import Watcher
 
 _SKIP_RATES, _STALL_RATES = (0, 0.15, 0.5), (0, 0, 0.3)
@@ -22,7 +19,7 @@ _MAX_CUT = 400
 async def words_equal_reference(core: Any) -> None:
     watcher = Watcher(core)
     design = _Design(core, watcher)
-    Clock(core.clk, CYCLE_NS, "ns").start(start_high=False)
+    watcher.start_clock()
     with watcher.reporting():
         for number, run in enumerate(watcher.job.runs):
             watcher.run = number
@@ -40,7 +37,7 @@ class _Design:
         self._bus = watcher.job.bus
 
     async def _clock(self, **levels: int) -> dict[str, int]:
-        """From just after one rising edge to just after the next. Other inputs are random."""
+        """One clock with these inputs. The others are random."""
         levels = {
             "rst_n": 1,
             "restart": 0,
@@ -49,16 +46,12 @@ class _Design:
         for name, is_input, width, *_ in self._bus.checked_ports.values():
             if is_input and name != "clk":
                 getattr(self._core, name).value = levels.get(name, self._rng.getrandbits(width))
-        await FallingEdge(self._core.clk)
-        ports = self._watcher.check_clock()
-        await RisingEdge(self._core.clk)
-        return ports
+        return await self._watcher.clock()
 
     async def play(self, run: list[int], cut: int | None) -> None:
         """Reset, and then a run, or only `cut` clocks of it. A secret sometimes gets time to go."""
         rng, watcher = self._rng, self._watcher
-        if not watcher.cycles:
-            await RisingEdge(self._core.clk)
+        await watcher.after_first_edge()
         by_restart = self._bus.options.restart and watcher.cycles and rng.random() < 0.5
         await self._clock(**{"restart": 1} if by_restart else {"rst_n": 0})
         words, stall_rate = self._words(run), rng.choice(_STALL_RATES)

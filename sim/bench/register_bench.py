@@ -1,17 +1,13 @@
 """The cocotb bench for APB and AXI4-Lite: cocotbext-axi's masters play the CPU."""
 
-import logging
 from collections.abc import Coroutine, Iterator, Sequence
 from itertools import count
 from typing import Any
 
 import cocotb
-from cocotb.clock import Clock
-from cocotb.triggers import FallingEdge, RisingEdge
 from cocotbext.axi import ApbBus, ApbMaster, AxiLiteBus, AxiLiteMaster
 
 from ...hdl.buses.registers.register_bus import RegisterBus
-from .batches import CYCLE_NS
 from .firmware import Firmware
 from .watcher import Watcher
 
@@ -50,13 +46,11 @@ class SimulatedSystem:
         self._core, self._watcher, self.bus = core, watcher, watcher.job.bus
         self._rng, self._stall_rate = watcher.rng, 0.0
         self.observations: Sequence[int] = []
-        logging.getLogger(f"cocotb.{core._name}").setLevel(logging.ERROR)
         connect = {"apb": _apb_master, "axil": _axil_master}[self.bus.options.bus]
         self.master, self._channels, self._parts = connect(core, self.bus.prefix)
         for part in self._parts:
             part.assert_reset(True)
-        core.rst_n.value = 0
-        Clock(core.clk, CYCLE_NS, "ns").start(start_high=False)
+        watcher.start_clock()
 
     def pause_at_random(self) -> None:
         """Each channel gets a rate of its own, so AW and W come in either order."""
@@ -68,7 +62,6 @@ class SimulatedSystem:
         return (self._rng.random() < rate for _ in count())
 
     async def _clock(self, restart_rate: float = 0) -> None:
-        """From just after one rising edge to just after the next."""
         core, rng, turn = self._core, self._rng, len(self._watcher.oracle.taken)
         is_valid = rng.random() >= self._stall_rate
         observation = rng.getrandbits(self.bus.ports["obs_data"].width)
@@ -77,14 +70,11 @@ class SimulatedSystem:
         core.obs_valid.value, core.obs_data.value = is_valid, observation
         if self.bus.options.restart:
             core.restart.value = rng.random() < restart_rate
-        await FallingEdge(core.clk)
-        self._watcher.check_clock()
-        await RisingEdge(core.clk)
+        await self._watcher.clock()
 
     async def reset(self) -> None:
         """One clock of `rst_n`, which the master shares."""
-        if not self._watcher.cycles:
-            await RisingEdge(self._core.clk)
+        await self._watcher.after_first_edge()
         for part in self._parts:
             part.assert_reset(True)
         for level in (0, 1):

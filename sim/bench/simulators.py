@@ -1,14 +1,13 @@
 """The simulator of each language: how it compiles a text, and how it then runs it."""
 
 import json
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from ...hdl.flow.ghdl import SOURCE_FILE, STANDARD, first_complaints, ghdl_program
-from ...hdl.flow.processes import started
+from ...hdl.flow.processes import run_to_end
 from ...model.errors import ToolError
 from ..icarus import icarus_folder
 
@@ -20,13 +19,6 @@ Command = Sequence[str | Path]
 
 class CompileError(ToolError):
     """The simulator refused the text, or the module lacks a port."""
-
-
-def _compiled(command: Command, folder: Path) -> tuple[int, str]:
-    """A compiler's exit status and its output."""
-    with started(command, folder, os.environ, has_children=True) as process:
-        output, _ = process.communicate()
-    return process.returncode, output
 
 
 class HdlSimulator(ABC):
@@ -72,7 +64,7 @@ class Icarus(HdlSimulator):
             (folder / "ivl").symlink_to(stages)
             flags.append("-Bivl")
         command: Command = [icarus_folder() / "iverilog", *flags, "-fdesign.f", "-odesign.vvp"]
-        status, output = _compiled([*command, "design.v"], folder)
+        status, output = run_to_end([*command, "design.v"], folder)
         if status:
             raise CompileError(f"iverilog: {' '.join(output.strip().splitlines()[:3])}")
 
@@ -89,7 +81,7 @@ class Ghdl(HdlSimulator):
         # A port of the wrong width shows only once the design is elaborated for a run.
         steps = [("-a", SOURCE_FILE), ("-e", self.top), ("-r", self.top, "--no-run")]
         for step, *arguments in steps:
-            status, output = _compiled([ghdl_program(), step, STANDARD, *arguments], self.folder)
+            status, output = run_to_end([ghdl_program(), step, STANDARD, *arguments], self.folder)
             if status:
                 raise CompileError(f"ghdl: {first_complaints(output)}")
 

@@ -1,16 +1,19 @@
 """For a cocotb bench that drives a bus itself: its job, and the check of every clock."""
 
+import logging
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, NamedTuple
 
+from cocotb.clock import Clock
 from cocotb.simtime import get_sim_time
+from cocotb.triggers import FallingEdge, RisingEdge
 
 from ...hdl.buses.bus import Bus
 from ...model.progress import progress
-from .batches import BATCH_CYCLES
+from .batches import BATCH_CYCLES, CYCLE_NS
 from .comparison import Mismatch
 from .exchange import receive_job, send_report, show_life
 from .oracle import Oracle
@@ -49,11 +52,29 @@ class Watcher:
             send_report(BusReport(None, 0, 0, 0, missing))
         assert not missing, "the core lacks ports"
         self._handles = {name: getattr(core, name) for name in names}
+        self._core = core
         self.run = self.cycles = 0
         self._clocks = iter(progress(count(1), "clocks"))
 
-    def check_clock(self) -> dict[str, int]:
-        """Call this once a clock, when the inputs are those of its edge. Returns every port."""
+    def start_clock(self) -> None:
+        """It starts with the reset active, and without the bus models' log of each transfer."""
+        logging.getLogger(f"cocotb.{self._core._name}").setLevel(logging.ERROR)
+        self._core.rst_n.value = 0
+        Clock(self._core.clk, CYCLE_NS, "ns").start(start_high=False)
+
+    async def after_first_edge(self) -> None:
+        """A driver sets its inputs just after a rising edge, so it must wait for the first."""
+        if not self.cycles:
+            await RisingEdge(self._core.clk)
+
+    async def clock(self) -> dict[str, int]:
+        """From just after one rising edge to just after the next. Returns every port before it."""
+        await FallingEdge(self._core.clk)
+        ports = self._checked_ports()
+        await RisingEdge(self._core.clk)
+        return ports
+
+    def _checked_ports(self) -> dict[str, int]:
         if not self.cycles % BATCH_CYCLES:
             show_life()
         self.cycles = next(self._clocks)

@@ -8,10 +8,10 @@ from amaranth.build import Platform
 from ...core.component import Core, PlainComponent
 from ...core.gates import HIGH, LOW, all_of, any_of, invert, wire
 from ...core.marks import Topic, describe
+from ...core.ports import PROBE_PORTS, QUESTION_PORTS, RESULT_PORTS
 from .decoding import AddressDecoder, BusWrite
 from .feeding import WrittenObservation, written_observation
 from .layout import FieldAccess
-from .register_map import PROBES, QUESTIONS, RESULTS
 
 if TYPE_CHECKING:
     from .register_bus import RegisterBus
@@ -79,8 +79,7 @@ class RegisterBlock(PlainComponent):
         )
         describe(Topic.INTERFACE, *outputs)
         self._answer(m, writes, reads, outputs)
-        for name in filter(signals.__contains__, (*PROBES, "erased")):
-            m.d.comb += signals[name].eq(getattr(core.ports, name))
+        self.pass_through(m, core, but=self._bus.observation)
         return m
 
     def _writes_one(self, write: BusWrite, register: str, flag: str) -> Value:
@@ -113,7 +112,7 @@ class RegisterBlock(PlainComponent):
             if name in self._map.registers:
                 enable = invert(is_past) if held is channel else HIGH
                 m.d.sync += held.eq(write.stored(self._map[name], held, enable))
-            if name in QUESTIONS:
+            if name in QUESTION_PORTS:
                 m.d.comb += getattr(self._core.ports, name).eq(held)
         describe(Topic.INTERFACE, *settings.values())
         return settings, is_past
@@ -144,7 +143,7 @@ class RegisterBlock(PlainComponent):
         """A port of the core reads 0 while it means nothing."""
         core, done = self._core, self._core.done
         is_answered = all_of(done, *core.ports.query_known)
-        is_valid = dict.fromkeys(PROBES, core.obs_ready) | dict.fromkeys(RESULTS, done)
+        is_valid = dict.fromkeys(PROBE_PORTS, core.obs_ready) | dict.fromkeys(RESULT_PORTS, done)
         is_valid["response"] = is_answered
         ports = {name: getattr(core.ports, name) for name in (*is_valid, "erased", "done")}
         flags = {"busy": running & ~done, "query_known": is_answered}

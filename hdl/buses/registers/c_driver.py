@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from string import Template
 
+from ...core.ports import PROBE_PORTS, QUESTION_PORTS, RESULT_PORTS
 from ...emit.comments import as_c_comment
 from . import c_functions as text
 from .layout import Register
 from .preamble import preamble
 from .register_bus import RegisterBus
-from .register_map import PROBES, QUESTIONS, RESULTS
 
 
 def c_driver(bus: RegisterBus, made_by: list[str]) -> str:
@@ -74,15 +74,17 @@ def _control(bus: RegisterBus) -> Iterator[str]:
 def _accessors(bus: RegisterBus) -> Iterator[str]:
     for register in bus.registers:
         is_wide = register.length > 1
-        if register.name in (*PROBES, *RESULTS):
+        if register.name in (*PROBE_PORTS, *RESULT_PORTS):
             yield _filled(text.READ_WORDS if is_wide else text.READ_WORD, register.name)
-        elif register.name in QUESTIONS:
+        elif register.name in QUESTION_PORTS:
             yield _filled(text.WRITE_WORDS if is_wide else text.WRITE_WORD, register.name)
 
 
 def _observing(bus: RegisterBus) -> Iterator[str]:
     registers, has_lanes = bus.registers, bus.lanes.count > 1
-    values = {name: f"${{p}}_read_{name}(base)" if name in registers else "0" for name in PROBES}
+    values = {
+        name: f"${{p}}_read_{name}(base)" if name in registers else "0" for name in PROBE_PORTS
+    }
     context, gets_context = "context", f"probe->context = {values['probe_context']}"
     if "probe_context" in registers and registers["probe_context"].length > 1:
         context = "context[${P}_PROBE_CONTEXT_WORDS]"
@@ -103,7 +105,7 @@ def _results(bus: RegisterBus) -> Iterator[str]:
     registers, lanes = bus.registers, bus.lanes
     if "query_known" in registers:
         yield text.QUERY_KNOWN
-    for name in filter(registers.__contains__, RESULTS):
+    for name in filter(registers.__contains__, RESULT_PORTS):
         width, parameters, steps = registers[name].width // lanes.count, "uint32_t i", []
         is_past = f"i >= {width}u"
         if lanes.channels > 1:

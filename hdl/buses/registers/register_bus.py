@@ -7,10 +7,10 @@ from typing import ClassVar, NamedTuple
 from ....model.errors import InputError
 from ....model.experiment.names import c_prefix
 from ....model.program.program import Program
-from ...core.ports import Port
+from ...core.ports import PROBE_PORTS, RESULT_PORTS, Port
 from ...options import CoreOptions
 from ..bus import Bus, Handshake
-from .register_map import PROBES, RESULTS, RegisterMap
+from .register_map import RegisterMap
 
 # The values of some inputs during one clock.
 Levels = dict[str, int]
@@ -70,7 +70,7 @@ class RegisterBus(Bus):
         """The same for a read."""
 
     def own_ports(self) -> list[Port]:
-        names = (*PROBES, *self.observation, "erased")
+        names = (*PROBE_PORTS, *self.observation, "erased")
         plain = [port for name, port in self.plain_ports.items() if name in names]
         restart = Port("restart", True, 1, "high at an edge, it acts as a write of START does")
         return [
@@ -87,7 +87,7 @@ class RegisterBus(Bus):
         return [*enable, {}, *start]
 
     def closing(self) -> list[Levels]:
-        result = next(filter(self.registers.__contains__, RESULTS))
+        result = next(filter(self.registers.__contains__, RESULT_PORTS))
         return self.read_levels(self.registers[result].address)
 
     def timing(self) -> list[str]:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Generic, NamedTuple
 
 from ....model.gf2 import bits_for
 from ....model.program.ops import Ops, W
+from ...core.ports import PROBE_PORTS, QUESTION_PORTS, RESULT_PORTS
 from ..contract import Contract, Expectation, Tick
 from ..run import Run
 from .layout import WORD_BITS, FieldAccess
-from .register_map import PROBES, QUESTIONS, RESULTS
 from .transfers import Addressed, OfferedWrite
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class RegisterContract(Contract[W]):
         listening = self._listening(state)
         take = ops.all(ops.any(ops.all(listening, inputs["obs_valid"]), gives), is_open, may_take)
         observation = ops.select(state["from_cpu"], value, inputs["obs_data"])
-        query, channel, _ = (state.get(name, self._zero) for name in QUESTIONS)
+        query, channel, _ = (state.get(name, self._zero) for name in QUESTION_PORTS)
 
         ends = ops.equal(observed["place"], 0)
         fails = ops.negate(ops.any(is_setting, is_observation))
@@ -162,10 +162,10 @@ class RegisterContract(Contract[W]):
         """The last four fields of a `Reply`."""
         ops, registers, done = self.ops, self._map, self._done(state)
         read = Addressed(ops, inputs[self.bus.transfer.read_address])
-        results = [register for register in registers if register.name in RESULTS]
-        others = [register for register in registers if register.name not in RESULTS]
+        results = [register for register in registers if register.name in RESULT_PORTS]
+        others = [register for register in registers if register.name not in RESULT_PORTS]
         is_shown = ops.all(reads, done, read.is_at(*results))
-        query, _, random_bits = (state.get(name, self._zero) for name in QUESTIONS)
+        query, _, random_bits = (state.get(name, self._zero) for name in QUESTION_PORTS)
         query = state.get("late_query", query)
         found = self.run.results(state, is_shown, state["shown_channel"], query, random_bits)
         is_unknown = ops.all(is_shown, ops.negate(found.followed))
@@ -173,7 +173,7 @@ class RegisterContract(Contract[W]):
         is_open, probe = ops.negate(self.run.finished(state)), self.run.probe(state)
         values = {
             **state,
-            **{name: ops.select(is_open, probe.get(name, 0), 0) for name in PROBES},
+            **{name: ops.select(is_open, probe.get(name, 0), 0) for name in PROBE_PORTS},
             "busy": ops.all(state["running"], ops.negate(done)),
             "done": done,
             "query_known": ops.all(done, found.known),

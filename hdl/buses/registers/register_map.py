@@ -4,13 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from ....model.gf2 import bits_for
 from ....model.program.program import Program
-from ...core.ports import Port
+from ...core.ports import PROBE_PORTS, QUESTION_PORTS, RESULT_PORTS, Port
 from .layout import WORD_BITS, WORD_BYTES, FieldAccess, Register, RegisterField
-
-# Each of these has the name and the width of a port of the plain core.
-PROBES = ("probe_context", "probe_port", "probe_channel")
-QUESTIONS = ("query", "result_channel", "random_bits")
-RESULTS = ("response", "diagnosis", "unsure")
 
 _MEANINGS = {
     "start": "Write 1 to discard the last run and begin a new one.",
@@ -66,9 +61,9 @@ class RegisterMap:
             )
             packed = RegisterField("obs_packed", 0, WORD_BITS, FieldAccess.OBSERVATION, meaning)
             self._add(packed.name, packed)
-        self._add_ports(PROBES, FieldAccess.READING)
-        self._add_ports(QUESTIONS, FieldAccess.SETTING)
-        self._add_ports(RESULTS, FieldAccess.READING)
+        self._add_ports(PROBE_PORTS, FieldAccess.READING)
+        self._add_ports(QUESTION_PORTS, FieldAccess.SETTING)
+        self._add_ports(RESULT_PORTS, FieldAccess.READING)
         self.address_bits = bits_for(self._end)
         self.fields = {field.name: field for register in self for field in register.fields}
 
