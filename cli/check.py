@@ -65,7 +65,10 @@ def why_too_large(experiment: Experiment) -> str | None:
 
 
 def _mend(experiment: Experiment, found: Identifiability) -> Mend:
-    """Who lists [unobserved] has chosen to go without probes. A prior says no such thing."""
+    """The probes that would determine the open targets.
+
+    None are sought for what [unobserved] fills in, since the user chose to go without them.
+    """
     if not found.undetermined and not (found.assumed and experiment.has_own_odds):
         return None
     try:

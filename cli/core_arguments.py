@@ -69,7 +69,10 @@ def _check_enrolment(path: Path, lanes: int) -> None:
 
 
 def experiment_words(arguments: argparse.Namespace) -> list[str]:
-    """The arguments that chose the experiment, for a header. A folder would differ by machine."""
+    """The arguments that chose the experiment, for a header.
+
+    The file's folder is left out, since it would differ from machine to machine.
+    """
     words = [arguments.experiment.name] if arguments.experiment else []
     for flag in ("-n", "-r", "--noise", "--channels", "--interface"):
         if (value := getattr(arguments, flag.lstrip("-"))) not in (None, "joint"):

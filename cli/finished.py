@@ -76,11 +76,11 @@ def command(*words: str) -> str:
 
 
 def argument(path: Path) -> str:
-    """A name that starts with a dash would be read as a flag."""
+    """The path as a word of a command, where a leading dash would make it a flag."""
     return f"./{path}" if str(path).startswith("-") else str(path)
 
 
 def unused_name(path: Path) -> Path:
-    """A suggested command must not replace a file."""
+    """The path, with a number if it is taken: a suggested command must not replace a file."""
     numbered = (path.with_stem(f"{path.stem}{number if number > 1 else ''}") for number in count(1))
     return next(one for one in numbered if not (one.exists() or one.is_symlink()))

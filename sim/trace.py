@@ -33,11 +33,9 @@ class Trace(NamedTuple):
 def trace(bus: Bus) -> Trace:
     """A reset, a seeded transcript with one stall, then the listed queries in turn."""
     program, rng = bus.program, random.Random(1)
-    if (
-        is_whole := (run_length(program, bus.lanes.count) + bus.idle_clocks)
-        * (16 + program.data_bits)
-        <= _MAX_WORK
-    ):
+    clocks = run_length(program, bus.lanes.count) + bus.idle_clocks
+    is_whole = clocks * (16 + program.data_bits) <= _MAX_WORK
+    if is_whole:
         transcripts = [_telling_transcript(program, rng) for _ in range(program.channels)]
         bits = in_words(bus, transcripts, rng)
     else:

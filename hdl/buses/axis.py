@@ -56,7 +56,7 @@ class AxisBus(Bus):
 
     @property
     def is_continuous(self) -> bool:
-        """Without a memory that takes just one more register, so it needs no asking for."""
+        """Without block RAM, overlapping the runs costs only one register, so it is always done."""
         return self.options.continuous or not self.has_block_ram
 
     def timing(self) -> list[str]:

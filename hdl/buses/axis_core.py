@@ -72,14 +72,13 @@ class AxisCore(Component):
         return m
 
     def _ask_ahead(self, m: Module, running: Value) -> tuple[Value, Value, Value]:
+        """Returns whether a request is on offer, an observation is awaited, and a result is due."""
         core, requests = self._core, Requests(self._core, self._optimize)
         if core.turnover:
             wraps, finished = _pace_requests(m, requests, core.turnover), core.done
         else:
-            wraps, finished = (
-                self._run_ends,
-                kept_wire(m, "finished", core.done & requests.exhausted),
-            )
+            wraps = self._run_ends
+            finished = kept_wire(m, "finished", core.done & requests.exhausted)
         m.submodules.requests = ResetInserter(wraps)(requests)
         requesting = wire(m, "requesting", running & ~requests.exhausted)
         m.d.comb += [
@@ -96,11 +95,8 @@ class AxisCore(Component):
         They may move in either order: a system may refuse the one until it is rid of the other.
         """
         core = self._core
-        asked, answered, answer = (
-            Signal(name="asked"),
-            Signal(name="answered"),
-            Signal(len(core.obs_data), name="answer"),
-        )
+        asked, answered = Signal(name="asked"), Signal(name="answered")
+        answer = Signal(len(core.obs_data), name="answer")
         is_open = wire(m, "is_open", running & core.obs_ready)
         has_asked = wire(m, "has_asked", asked | is_open & self.m_axis_probe_tready)
         has_answer = wire(m, "has_answer", answered | is_open & self.s_axis_obs_tvalid)

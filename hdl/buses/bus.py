@@ -57,7 +57,7 @@ class Bus(ABC):
 
     @abstractmethod
     def own_ports(self) -> list[Port]:
-        """Its ports, without the clock and the resets."""
+        """The bus's ports, without the clock and the resets."""
 
     @abstractmethod
     def wrap(self, core: Core) -> Component:
@@ -69,7 +69,7 @@ class Bus(ABC):
 
     @abstractmethod
     def timing(self) -> list[str]:
-        """The same in words, a paragraph for each rule."""
+        """The contract in words, with a paragraph for each rule."""
 
     def core(self) -> Core:
         """The bare core that it wraps."""
@@ -98,7 +98,7 @@ class Bus(ABC):
         return []
 
     def closing(self) -> list[dict[str, int]]:
-        """The same for those that fetch a result."""
+        """For a timing diagram: the inputs, clock by clock, that fetch a result."""
         return []
 
     @property
@@ -134,7 +134,7 @@ class Bus(ABC):
 
     @cached_property
     def plain_ports(self) -> dict[str, Port]:
-        """Those of the core that it wraps."""
+        """The ports of the bare core, by name."""
         ports = core_ports(self.program, self.lanes, continuous=self.is_continuous)
         return {port.name: port for port in ports}
 
@@ -145,7 +145,7 @@ class Bus(ABC):
 
     @cached_property
     def checked_ports(self) -> dict[str, Port]:
-        """Those that are left once any memory outside the core has been connected."""
+        """The ports that `sim` and `prove` check: all but those of a memory outside the core."""
         options = self.options
         kind = "asynchronous" if options.async_reset else "synchronous"
         level = "low" if options.active_low_reset else "high"

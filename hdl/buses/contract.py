@@ -175,7 +175,7 @@ class Contract(ABC, Generic[W]):
         return expectations
 
     def other_observations(self, inputs: dict[str, W], others: Mapping[str, W]) -> dict[str, W]:
-        """For a proof: the inputs, but with the observation that software writes in `others`."""
+        """For a proof: the inputs, where those that carry an observation come from `others`."""
         return inputs
 
     def eager(self, state: Mapping[str, W], inputs: dict[str, W]) -> dict[str, W]:

@@ -51,15 +51,14 @@ def _outputs_in_reset(
 ) -> dict[str, Signal]:
     """Outputs that show a reset before the registers do. The contract says what they must show."""
     contract = bus.contract(INTEGERS, ReferenceRun(bus.program, bus.lanes))
-    levels = dict.fromkeys(bus.ports, 0) | {
-        bus.options.reset_port: not bus.options.active_low_reset
-    }
+    levels = dict.fromkeys(bus.ports, 0)
+    levels[bus.options.reset_port] = int(not bus.options.active_low_reset)
     expectations = contract.tick(dict.fromkeys(contract.widths, 0), levels, levels).expectations
     in_reset, shown = wire(m, "in_reset", resets | missed), {}
     for name, own in inner.signals().items():
         demands = [one for one in expectations if one.port == name and one.when]
         if demands:
-            value = sum(one.value << (one.bits or [0])[0] for one in demands)
+            value = sum(one.value << (one.bits.start if one.bits else 0) for one in demands)
             # The edge that makes up for a missed reset takes no observation, so do not ask for one.
             is_awake = ~missed | resets if name == bus.observation.ready and value else value
             own.name, shown[name] = f"unreset_{name}", Signal(len(own), name=name)

@@ -152,15 +152,11 @@ class ReferenceRun:
         if known:
             self.readouts.update((terminal, query) for terminal in terminals)
         shape = self._shape
-        responses, diagnoses, unsure = zip(
-            *(
-                self._read_out(
-                    one, query, INTEGERS.bits(random_bits, at * shape.guesses, shape.guesses)
-                )
-                for at, one in enumerate(terminals)
-            ),
-            strict=True,
-        )
+        by_lane = []
+        for lane, terminal in enumerate(terminals):
+            guesses = INTEGERS.bits(random_bits, lane * shape.guesses, shape.guesses)
+            by_lane.append(self._read_out(terminal, query, guesses))
+        responses, diagnoses, unsure = zip(*by_lane, strict=True)
         fields = joined(responses, shape.ports), joined(diagnoses, shape.diagnoses)
         return Results(*fields, joined(unsure, shape.diagnoses), known, True)
 

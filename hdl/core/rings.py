@@ -103,11 +103,8 @@ def cheapest_counter(
     `spare_inputs` is how many of the counter's bits the LUT of each bit has room to read.
     """
     binary = BinaryCounter(ends)
-    if (
-        not 0
-        < binary.width
-        <= min(MAX_RING_BITS, MAX_RING_BITS if max_width is None else max_width)
-    ):
+    widest = MAX_RING_BITS if max_width is None else min(MAX_RING_BITS, max_width)
+    if not 0 < binary.width <= widest:
         return binary
     ring = _ring_counter(frozenset(ends))
     if max_width is not None and ring.width > max_width:

@@ -91,6 +91,7 @@ class Storage:
     @cached_property
     def _lane_bits(self) -> int:
         check_buildable(self.program, self._optimize)
+        # Lanes are encoded otherwise than one channel is, but two show the width of any number.
         few = min(self.lanes.count, 2)
         return len(self._encode(Module(), few)[1].register) // few
 

@@ -94,11 +94,8 @@ class SumAdder:
         if not np.ptp(bound):
             return wire(self._m, f"reaches_{name}", invert(self._ops.less(total, int(bound[0]))))
         raised = total + self._entry((1 << self._total_bits) - bound, bounds)
-        return wire(
-            self._m,
-            f"reaches_{name}",
-            any_of(*wire(self._m, f"past_{name}", raised)[self._total_bits :]),
-        )
+        overflow = wire(self._m, f"past_{name}", raised)[self._total_bits :]
+        return wire(self._m, f"reaches_{name}", any_of(*overflow))
 
     def _entry(self, table: Integers, bounds: Sequence[Value]) -> Value:
         """A table by `seen` at the present time."""

@@ -30,10 +30,8 @@ def remnant(
             "the ports are proved, but not that ERASE erases the secret: that is proved only with "
             "tallygate's own registers"
         )
-    twins, clocks = (
-        _Twins(product, invariant, deadline, is_held),
-        product.monitor.bus.erasure_clocks,
-    )
+    twins = _Twins(product, invariant, deadline, is_held)
+    clocks = product.monitor.bus.erasure_clocks
     if invariant and "states" in product.netlist.writable() and twins.sweeps_clean(invariant):
         return None
     if clocks > MAX_UNROLLED_CLOCKS:
@@ -60,6 +58,8 @@ def remnant_of_a_run(product: Product, invariant: Invariant, deadline: Deadline)
 
 
 class _Twins:
+    """The two copies. Each method's `states` are theirs, and all inputs are shared."""
+
     def __init__(
         self, product: Product, invariant: Invariant | None, deadline: Deadline, is_held: bool
     ) -> None:
@@ -68,6 +68,7 @@ class _Twins:
         self._netlist, self._is_held = product.netlist, is_held
 
     def _cycle(self, states: list[Pair], inputs: Words) -> list[Cycle]:
+        """One clock of both. Registers that only tell when a run ended are made to agree."""
         undefined: Word = []
         first, second = (self._product.cycle(state, inputs, undefined) for state in states)
         if timed := self._monitor.contract.timed:
@@ -89,11 +90,11 @@ class _Twins:
         circuit, states = self._circuit, self._product.twins()
         inputs, solver = self._monitor.any_inputs(), Solver(circuit, self._deadline)
         cycles = self._cycle(states, inputs)
+        bus = self._monitor.bus
         for state, cycle in zip(states, cycles, strict=True):
             starts, clears = FALSE, self._clears(cycle, inputs)
-            if self._invariant and self._monitor.bus.takes_commands:
+            if self._invariant and bus.takes_commands:
                 solver.assume(self._invariant.claims(self._product, state))
-            bus = self._monitor.bus
             if self._invariant and bus.starts_by_itself and not bus.is_continuous:
                 claims = self._invariant.claims(self._product, state)
                 starts = circuit.all(is_high(cycle.tick.starts), *claims)
@@ -110,30 +111,35 @@ class _Twins:
         return [cycle.after for cycle in cycles]
 
     def left_by_a_run(self, invariant: Invariant) -> str | None:
+        circuit, product, netlist = self._circuit, self._product, self._netlist
+        states, inputs = product.twins(), self._monitor.any_inputs()
+        # Where the next run starts, the copies come to agree in all but `outcome`.
+        cycles = self._cycle(states, inputs)
+        facts = [claim for state in states for claim in invariant.claims(product, state)]
+        facts += [is_high(cycle.tick.starts) for cycle in cycles]
+        if name := self._first_to_differ(cycles, facts, is_released=FALSE):
+            return name
+        # Copies that differ only there stay so, and agree in that too after the last result.
+        first, other = states[0], circuit.variables(len(netlist.wires.get("outcome", [])))
+        second = first._replace(core=first.core.forced(netlist, {"outcome": other}))
+        cycles, facts = self._cycle([first, second], inputs), invariant.claims(product, first)
+        name = self._first_to_differ(cycles, facts, is_released=is_high(cycles[0].tick.goal))
+        return name or next(iter(netlist.writable()), None)
+
+    def _first_to_differ(self, cycles: list[Cycle], facts: Word, is_released: Bit) -> str | None:
+        """A register that may differ after this clock. `outcome` counts only if `is_released`."""
         circuit, netlist = self._circuit, self._netlist
-        outcome = netlist.wires.get("outcome", [])
-        states, inputs = self._product.twins(), self._monitor.any_inputs()
-        other = {"outcome": circuit.variables(len(outcome))}
-        alike = [states[0], states[0]._replace(core=states[0].core.forced(netlist, other))]
-        for pair in (states, alike):
-            cycles, solver = self._cycle(pair, inputs), Solver(circuit, self._deadline)
-            if pair is states:
-                solver.assume(
-                    one for state in pair for one in invariant.claims(self._product, state)
-                )
-                solver.assume(is_high(cycle.tick.starts) for cycle in cycles)
-                is_released = FALSE
-            else:
-                solver.assume(invariant.claims(self._product, pair[0]))
-                is_released = is_high(cycles[0].tick.goal)
-            same = circuit.agreements(*(cycle.after.core.flip_flops for cycle in cycles))
-            for flip_flop, claim in zip(netlist.flip_flops, same, strict=True):
-                is_due = is_released if flip_flop.output in outcome else TRUE
-                if not solver.shows(circuit.implies(is_due, claim)):
-                    return netlist.name_of(flip_flop.output)
-        return next(iter(netlist.writable()), None)
+        solver, outcome = Solver(circuit, self._deadline), netlist.wires.get("outcome", [])
+        solver.assume(facts)
+        same = circuit.agreements(*(cycle.after.core.flip_flops for cycle in cycles))
+        for flip_flop, claim in zip(netlist.flip_flops, same, strict=True):
+            is_due = is_released if flip_flop.output in outcome else TRUE
+            if not solver.shows(circuit.implies(is_due, claim)):
+                return netlist.name_of(flip_flop.output)
+        return None
 
     def agreements(self, states: list[Pair]) -> list[tuple[str, Bit]]:
+        """For each flip-flop and each memory: its name, and whether the copies agree in it."""
         circuit, netlist, (first, second) = self._circuit, self._netlist, states
         same = circuit.agreements(first.core.flip_flops, second.core.flip_flops)
         claims = [
@@ -143,10 +149,13 @@ class _Twins:
         ]
         for name, memory in netlist.writable().items():
             address = circuit.variables(len(memory.writes[0].address))
-            words = [state.core.memories[name].read(circuit, address) for state in states]
-            exists = has_address(circuit, memory, address)
-            claims.append((name, circuit.implies(exists, circuit.equal(*words))))
+            claims.append((name, self._words_agree(states, name, address)))
         return claims
+
+    def _words_agree(self, states: list[Pair], name: str, address: Word) -> Bit:
+        circuit, memory = self._circuit, self._netlist.memories[name]
+        words = [state.core.memories[name].read(circuit, address) for state in states]
+        return circuit.implies(has_address(circuit, memory, address), circuit.equal(*words))
 
     def sweeps_clean(self, invariant: Invariant) -> bool:
         """The same by induction, for our own channels.
@@ -158,9 +167,8 @@ class _Twins:
         address = circuit.variables(self._monitor.widths["owner"])
         solver, states = self.before_erasure()
         states = self.erase(solver, states)
-        if not all(
-            map(solver.shows, [*self._sweeping(states, []), self._is_clean(states, address)])
-        ):
+        at_first = [*self._sweeping(states, []), self._is_clean(states, address)]
+        if not all(map(solver.shows, at_first)):
             return False
 
         states = [self._product.any_state(), self._product.any_state()]
@@ -189,19 +197,19 @@ class _Twins:
         return erasing, values.wire("eraser"), values.wire("channel")
 
     def _is_clean(self, states: list[Pair], address: Word) -> Bit:
+        """Whether the copies agree at an address, unless the erasure has yet to reach it."""
         circuit, (erasing, eraser, channel) = self._circuit, self._eraser(states[0].core)
         ahead = circuit.all(
             erasing, -circuit.less(eraser, address), -circuit.less(address, channel)
         )
-        same = []
-        for name, memory in self._netlist.writable().items():
-            words = [state.core.memories[name].read(circuit, address) for state in states]
-            same.append(
-                circuit.implies(has_address(circuit, memory, address), circuit.equal(*words))
-            )
+        same = [self._words_agree(states, name, address) for name in self._netlist.writable()]
         return circuit.either(ahead, circuit.all(*same))
 
     def _sweeping(self, states: list[Pair], since: Word) -> Word:
+        """Claims for a time `since` the erasure began: it is on time, and the flip-flops agree.
+
+        A memory's read register is excused in the first sweep, which does not use it.
+        """
         circuit, (erasing, eraser, channel) = self._circuit, self._eraser(states[0].core)
         channels, sweep = self._monitor.bus.lanes.words, self._monitor.run.sweep
         assert sweep

@@ -71,10 +71,9 @@ class _LeakMiter(Miter):
 
 
 def _other_observation(product: Product, inputs: Words) -> Words:
-    port, bits = (
-        product.monitor.bus.observation.data,
-        product.monitor.bus.plain_ports["obs_data"].width,
-    )
+    """The same inputs, but with a new observation, wherever the bus can carry one."""
+    bus = product.monitor.bus
+    port, bits = bus.observation.data, bus.plain_ports["obs_data"].width
     inputs = product.monitor.contract.other_observations(inputs, product.monitor.any_inputs())
     return inputs | {port: product.circuit.variables(bits) + inputs[port][bits:]}
 

@@ -40,7 +40,10 @@ class KeyDesign(NamedTuple):
 
 
 def choose_design(cells: CellCounts, noise: Noise, goal: KeyGoal) -> KeyDesign:
-    """It looks at counts alone, so the choice tells nothing of any one cell."""
+    """The design that meets the goal from the fewest cells.
+
+    The choice rests on counts alone, so it tells nothing of any one cell.
+    """
 
     def cells_read(design: KeyDesign) -> float:
         return goal.bits * design.votes / design.share
@@ -54,11 +57,10 @@ def choose_design(cells: CellCounts, noise: Noise, goal: KeyGoal) -> KeyDesign:
         if (design := _design(cells, goal, most_flips, price, is_debiased))
     ]
     if not designs:
+        flags = "`target` or `votes`" if goal.votes else "`target`"
         raise InputError(
             f"even the steadiest cells miss a failure rate of {rate_text(goal.target)} with "
-            f"{goal.votes or MAX_VOTES} votes; enrol on more power-ups, or raise `target`"
-            + " or `votes`"
-            * bool(goal.votes)
+            f"{goal.votes or MAX_VOTES} votes; enrol on more power-ups, or raise {flags}"
         )
     private = [one for one in designs if one.min_entropy >= goal.min_entropy]
     if private and cells_read(best := min(private, key=cells_read)) <= len(cells.values):

@@ -25,7 +25,7 @@ def highest_common_share(rarer: int, commoner: int) -> float:
 
 
 def biased_entropy(common_share: float, bits: int, votes: int) -> float:
-    """For independent cells. The best guess gives most of a bit's cells the commoner value."""
+    """The min-entropy for independent cells, where most are best guessed as the commoner value."""
     return abs(bits * log2(1 - bit_error(1 - common_share, votes)))
 
 
@@ -41,7 +41,7 @@ def balanced_entropy(pairs: int, bits: int, votes: int) -> float:
 
 
 def _log2_halvings(count: int) -> float:
-    """Of the number of ways to choose half of so many things."""
+    """The base-2 logarithm of the number of ways to choose half of so many things."""
     half = count // 2
     return (lgamma(count + 1) - lgamma(half + 1) - lgamma(count - half + 1)) / log(2)
 

@@ -55,6 +55,8 @@ def unsure_price(noise: Noise, reads: int, most_flips: int) -> Fraction | None:
 
 
 def _doubt(noise: Noise, reads: int, flips: int) -> Fraction:
+    """The chance that a cell's majority is wrong, if so many of its reads went against it."""
+
     def chance(wrong: int) -> Fraction:
         return sum(
             (

@@ -23,7 +23,8 @@ def later_flip_rates(cells: CellCounts, most_flips: int, *, balanced: bool) -> t
     kept = np.bincount(cells.values[is_kept], minlength=2)
     weights = 0.5 / kept if balanced else np.full(2, 1 / kept.sum())
     parts = (weights[cells.values] * cells.flips / cells.reads)[cells.flips <= most_flips + 1]
-    # The sum varies as a Poisson count of `unit`s does. No flip at all counts as half of one.
+    # The rate is a weighted sum. For its interval it is taken as a Poisson count times one `unit`,
+    # with the same mean and variance. If nothing flipped, that count is a half.
     rate = float(parts.sum())
     unit = float(parts @ parts / rate if rate else weights.max() * (most_flips + 1) / cells.reads)
     count = max(rate / unit, 0.5)

@@ -45,10 +45,8 @@ def _rom_inspector(bus: Bus) -> Inspector:
 
 
 def _logic_inspector(bus: Bus) -> Inspector:
-    decoder, controller = (
-        Decoder(bus.program, bus.options.optimize, bus.storage),
-        ReferenceController(bus.program),
-    )
+    decoder = Decoder(bus.program, bus.options.optimize, bus.storage)
+    controller = ReferenceController(bus.program)
     module = f"{bus.module_name}_decoder"
     scope = f"core.{INSTANCE}" if bus.outside_rams else "core"
     sources = {"owner": "owner"} | {ram.name: f"core.{ram.name}[owner]" for ram in bus.storage.rams}
