@@ -12,7 +12,7 @@ from ...model.program.program import Program, Stage
 from .clock import Clock
 from .counters import incremented
 from .gates import HIGH, LOW, all_of, any_of, choose, invert, parity, wire
-from .units import DecodedCount, Effect, Held, Unit
+from .units import DecodedCount, Effect, Held, Unit, summed
 from .verdict_logic import VerdictLogic
 
 
@@ -66,7 +66,7 @@ class CountsUnit(Unit):
 
     def step(self, held: Held, observation: Value) -> Effect:
         m, clock, slots = self._m, self._clock, self._counted(held.slots, observation)
-        flips: dict[int, list[Value]] = defaultdict(list)
+        folds = []
         own: list[Value] = []
         for number, (group, offset, registers) in enumerate(self._groups(held)):
             turns, name = self._turns[group, offset], f"group{number}"
@@ -78,13 +78,11 @@ class CountsUnit(Unit):
             ends = wire(m, f"{name}_ends", all_of(clock.last, in_last_block))
             for decision, bit in enumerate(word):
                 column = partial(_column, deciding, decision)
-                for place, flip in self._fold(all_of(ends, bit), column).items():
-                    flips[place].append(flip)
+                folds.append(self._fold(all_of(ends, bit), column))
             for at in range(offset, offset + group.offsets[-1]):
                 if self._last_users[at] > turns[0][-1]:
                     slots[at] = Mux(ends, LOW, slots[at])
-        folds = {at: parity(*bits) for at, bits in flips.items()}
-        return Effect([], folds, slots=slots, own=own)
+        return Effect([], summed(folds), slots=slots, own=own)
 
     def _in_blocks(self, name: str, blocks: Container[int]) -> Value:
         return self._clock.flag(name, [index in blocks for index in range(len(self.stages))])

@@ -1,6 +1,5 @@
 """The hardware of any rule: its own `step`, as gates."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -9,9 +8,9 @@ from amaranth import Module, Value
 from ...model.program.accumulator import Accumulator
 from ...model.program.program import Stage
 from .clock import Clock
-from .gates import HIGH, parity, wire
+from .gates import HIGH, wire
 from .hardware_ops import HardwareOps, padded
-from .units import DecodedCount, Effect, Held, Unit
+from .units import DecodedCount, Effect, Held, Unit, summed
 
 
 class GenericUnit(Unit):
@@ -35,22 +34,16 @@ class GenericUnit(Unit):
     def step(self, held: Held, observation: Value) -> Effect:
         rule = self._first.rule
         step = rule.step(self._ops, self._state(held), self._seen, observation)
-        flips = defaultdict(list)
+        folds = []
         for decision, flip in enumerate(step.fold):
             event = wire(self._m, f"rule_decides{decision}", flip)
 
             def column(stage: Stage, decision: int = decision) -> int:
                 return stage.columns[decision] if decision < len(stage.columns) else 0
 
-            for place, bit in self._fold(event, column).items():
-                flips[place].append(bit)
+            folds.append(self._fold(event, column))
         following = list(padded(step.state, self.width))[: self.width]
-        ends = step.ends[0]
-        return Effect(
-            following,
-            {place: parity(*bits) for place, bits in flips.items()},
-            early=ends if rule.ends_early else None,
-        )
+        return Effect(following, summed(folds), early=step.ends[0] if rule.ends_early else None)
 
     def wording(self, count_bits: int) -> str:
         if isinstance(self._first.rule, Accumulator):

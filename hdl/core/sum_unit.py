@@ -10,12 +10,12 @@ from ...model.program.accumulator import Accumulator
 from ...model.program.program import Program, Stage
 from ...model.program.rule import Rule
 from .clock import Clock
-from .gates import HIGH, LOW, all_of, any_of, blend, choose, choose_bits, invert, parity, wire
+from .gates import HIGH, LOW, all_of, any_of, blend, choose, choose_bits, invert, wire
 from .hardware_ops import padded
 from .marks import Topic, describe, field
 from .sum_adder import SumAdder
 from .sum_plan import has_a_plan
-from .units import DecodedCount, Effect, Held, Unit
+from .units import DecodedCount, Effect, Held, Unit, summed
 
 _NOTE = (
     "sum is the running sum of the observations' weights, counted from a start that keeps the "
@@ -82,7 +82,7 @@ class SumUnit(Unit):
     def step(self, held: Held, observation: Value) -> Effect:
         m, clock = self._m, self._clock
         following, early, ends = held.own, LOW, LOW
-        flips: dict[int, list[Value]] = defaultdict(list)
+        folds = []
         describe(Topic.COUNT, field(m, "sum", Cat(held.own[: self._sum_bits])), note=_NOTE)
         for adder in self._adders:
             value, bounds, passed, stops = adder.step(*self._fields(held), observation)
@@ -98,8 +98,7 @@ class SumUnit(Unit):
             early = wire(m, "sum_stops", any_of(early, closes)) if adder.rule.ends_early else early
             for cut, is_passed in enumerate(passed):
                 event = wire(m, f"sum_decides{cut}", all_of(closes, is_passed))
-                for place, bit in self._fold(event, partial(_column, adder, cut)).items():
-                    flips[place].append(bit)
+                folds.append(self._fold(event, partial(_column, adder, cut)))
 
         pairs = zip(self.stages, self._next_starts, strict=True)
         starts = [start if stage else None for stage, start in pairs]
@@ -112,9 +111,8 @@ class SumUnit(Unit):
             for stage, start in zip(self.stages, self._next_starts, strict=True)
         ]
         moves = wire(m, "sum_moves", clock.flag("weighs", is_own))
-        folds = {place: parity(*bits) for place, bits in flips.items()}
         own = [blend(moves, new, old) for new, old in zip(following, held.own, strict=True)]
-        return Effect([], folds, early, own=own)
+        return Effect([], summed(folds), early, own=own)
 
     def decode(self, held: Held) -> DecodedCount:
         m, seen = self._m, padded(wire(self._m, "seen", self._clock.decode().seen), 1)

@@ -1,7 +1,8 @@
 """What the hardware of every block rule has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -9,10 +10,8 @@ from amaranth import Cat, Module, Value
 
 from ...model.gf2 import mirrored, set_bits
 from ...model.program.program import Stage
-from ...model.program.rule import Rule
-from ...model.program.rules import CappedCount, Vote
 from .clock import Clock
-from .gates import HIGH, LOW, all_of, invert, parity, wire
+from .gates import HIGH, LOW, all_of, parity, wire
 from .hardware_ops import HardwareOps
 
 
@@ -49,6 +48,15 @@ class DecodedCount(NamedTuple):
 def places(column: int, rank: int) -> list[int]:
     """Where a column's bits lie in the shift register, which holds the newest kept bit lowest."""
     return [rank - 1 - bit for bit in set_bits(column)]
+
+
+def summed(folds: Iterable[dict[int, Value]]) -> dict[int, Value]:
+    """The folds of several decisions as one. Two flips of the same kept bit cancel."""
+    flips = defaultdict(list)
+    for fold in folds:
+        for place, bit in fold.items():
+            flips[place].append(bit)
+    return {place: parity(*bits) for place, bits in flips.items()}
 
 
 class Unit(ABC):
@@ -118,6 +126,8 @@ class Unit(ABC):
         return wire(self._m, f"{self.name}_count", Cat(own))
 
     def _fold(self, event: Value, column: Callable[[Stage], int | None]) -> dict[int, Value]:
+        """By place, the kept bits that flip at `event`: those in the current block's `column`."""
+
         def mask(stage: Stage) -> int | None:
             own = column(stage)
             return None if own is None else mirrored(own, stage.kept_after)
@@ -126,24 +136,3 @@ class Unit(ABC):
         width = max(one or 0 for one in masks).bit_length()
         bits = self._clock.by_block(f"{self.name}_flips", masks, width)
         return {at: all_of(event, bit) for at, bit in enumerate(bits) if bit is not LOW}
-
-    def _counts_zeros(self) -> Value:
-        return self._flag(
-            f"{self.name}_counts_zeros",
-            lambda one: isinstance(one.rule, CappedCount) and not one.rule.counted,
-        )
-
-    def _hit(self, name: str, observation: Value) -> Value:
-        """Whether the observation counts. The last of an even majority never does."""
-        counts_zeros = self._counts_zeros()
-        even = self._flag(
-            f"{self.name}_drops_last", lambda stage: vote_of(stage.rule).votes < stage.rule.span
-        )
-        counts = parity(observation, counts_zeros)
-        ignored = all_of(even, self._clock.last)
-        return wire(self._m, name, all_of(counts, invert(ignored)))
-
-
-def vote_of(rule: Rule) -> Vote:
-    assert isinstance(rule, Vote)
-    return rule

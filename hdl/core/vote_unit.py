@@ -5,22 +5,28 @@ from collections.abc import Sequence
 from amaranth import Const, Module, Value
 
 from ...model.program.program import Stage
-from ...model.program.rules import CappedCount, CarryCount
+from ...model.program.rule import Rule
+from ...model.program.rules import CappedCount, CarryCount, Vote
 from .clock import Clock
 from .counters import BinaryCounter, Counter
 from .gates import HIGH, LOW, all_of, any_of, blend, choose, invert, parity, wire
 from .rings import cheapest_counter
-from .units import DecodedCount, Effect, Held, Unit, vote_of
+from .units import DecodedCount, Effect, Held, Unit
 
 _HEAD = "The hit that reaches a vote's threshold sets the bit after those."
 _STOPS = "It stops at a vote's threshold."
 _CARRIES = "A majority that shifts in no decision flips kept bits as it reaches its threshold."
 
 
+def _vote(rule: Rule) -> Vote:
+    assert isinstance(rule, Vote)
+    return rule
+
+
 def cap(stage: Stage) -> int:
     """The number of hits that decides a vote."""
     rule = stage.rule
-    return rule.cap if isinstance(rule, CappedCount) else vote_of(rule).threshold
+    return rule.cap if isinstance(rule, CappedCount) else _vote(rule).threshold
 
 
 def _carries(stage: Stage) -> bool:
@@ -68,6 +74,22 @@ class VoteUnit(Unit):
     def width(self) -> int:
         return self._counter.width + self.has_head
 
+    def _counts_zeros(self) -> Value:
+        return self._flag(
+            f"{self.name}_counts_zeros",
+            lambda one: isinstance(one.rule, CappedCount) and not one.rule.counted,
+        )
+
+    def _hit(self, observation: Value) -> Value:
+        """Whether the observation counts. The last of an even majority never does."""
+        counts_zeros = self._counts_zeros()
+        even = self._flag(
+            f"{self.name}_drops_last", lambda stage: _vote(stage.rule).votes < stage.rule.span
+        )
+        counts = parity(observation, counts_zeros)
+        ignored = all_of(even, self._clock.last)
+        return wire(self._m, "hit", all_of(counts, invert(ignored)))
+
     def _is_at(self, name: str, count: list[Value], positions: list[int | None]) -> Value:
         return wire(
             self._m, name, self._counter.at_end(name, count, positions, self._clock.by_block)
@@ -76,7 +98,7 @@ class VoteUnit(Unit):
     def step(self, held: Held, observation: Value) -> Effect:
         m, counter = self._m, self._counter
         count = held.count[: counter.width]
-        hit = self._hit("hit", observation)
+        hit = self._hit(observation)
         nearly = self._is_at("count_at_end", count, self._values(lambda stage: cap(stage) - 1))
         reached = wire(m, "reached", all_of(hit, nearly))
         full = held.count[counter.width] if self.has_head else LOW
