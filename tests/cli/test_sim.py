@@ -69,6 +69,7 @@ def test_a_capture_with_runs_of_different_lengths(tmp_path, capfd):
         (["--capture", "whole.txt", "--cycles", "5"], "--cycles"),
         (["--query", "001"], "--capture"),
         (["--cycles", "0"], "--cycles"),
+        (["--bit-order", "low-bit-first"], "--bit-order"),
         (["--verilog", "absent.v"], "absent.v"),
         (["--verilog", "other.v", "--cycles", "1"], "other.v"),
     ],
