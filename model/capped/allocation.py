@@ -35,7 +35,10 @@ def allocate(segments: Sequence[Segment], states: int) -> list[Allotment]:
     before = 0
     for place, segment in enumerate(segments):
         fewest = min(segment.rank, bits - (total - segment.rank)) - _FREED_BITS
-        allotments += _own_allotments(place, segment, states, min(before, bits), max(fewest, 1))
+        own = _own_allotments(place, segment, states, min(before, bits), max(fewest, 1))
+        is_last = place + 1 == len(segments)
+        allotments += _until_worse(own, min(before, bits)) if is_last else own
+        allotments.append(Allotment(range(place, place + 1), segment, bits, segment.layout(1, 0)))
         before += segment.rank
     allotments += _merged_allotments(segments, states, has_room=total <= bits)
 
@@ -77,7 +80,21 @@ def _own_allotments(
             if not own[-1].layout.is_squeezed:
                 break
         yield from reversed(own)
-    yield Allotment(places, segment, bits, segment.layout(1, 0))
+
+
+def _until_worse(allotments: Iterator[Allotment], most_kept: int) -> Iterator[Allotment]:
+    """No later segment can use the bits that the last one frees.
+
+    So once its allotments leave the earlier segments all their bits, it tries fewer of its own only
+    while that does no harm.
+    """
+    least = np.inf
+    for allotment in allotments:
+        yield allotment
+        if allotment.most_kept == most_kept:
+            if allotment.layout.loss > least:
+                return
+            least = allotment.layout.loss
 
 
 def _merged_allotments(

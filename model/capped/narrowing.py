@@ -1,5 +1,7 @@
 """Choosing a few vectors that serve many masses well."""
 
+from functools import reduce
+
 import numpy as np
 
 from ..arrays import Floats, Integers
@@ -17,33 +19,47 @@ def nearest_few(losses: Floats, most: int, copies: int = 1) -> Integers:
     if losses.shape[1] <= most * copies:
         return nearest
     groups = np.flatnonzero(np.bincount(nearest // copies))
-    by_group = losses.reshape(len(losses), -1, copies)
-    least, rows = by_group.min(axis=2), np.arange(len(losses))
-    while len(groups) > most:
-        groups = np.delete(groups, _least_missed(least[:, groups], len(groups) - most))
-    best = groups[least[:, groups].argmin(axis=1)]
-    chosen: Integers = best * copies + by_group[rows, best].argmin(axis=1)
+    if len(groups) <= most:
+        return nearest
+    by_group = losses.reshape(len(losses), -1, copies).take(groups, axis=1)
+    best = _nearest_kept(reduce(np.minimum, np.moveaxis(by_group, 2, 0)), most)
+    chosen: Integers = groups[best] * copies + by_group[np.arange(len(best)), best].argmin(axis=1)
     return chosen
 
 
-def _least_missed(losses: Floats, excess: int) -> list[int]:
-    """Up to half of the excess, of which none is the fallback of another. Alters `losses`."""
-    rows, first = np.arange(len(losses)), losses.argmin(axis=1)
-    least = losses[rows, first]
-    losses[rows, first] = np.inf
-    second = losses.argmin(axis=1)
-    regrets = np.bincount(first, losses[rows, second] - least, losses.shape[1])
-    order = np.argsort(regrets, kind="stable")[: (excess + 1) // 2].tolist()
-    if len(order) == 1:
-        return list(order)
-    linked = np.zeros((losses.shape[1],) * 2, bool)
+def _nearest_kept(losses: Floats, most: int) -> Integers:
+    """Each row's best column, once all but `most` columns have been dropped."""
+    rows, kept = np.arange(len(losses)), np.arange(losses.shape[1])
+    first, second = _best_two(losses, rows, kept)
+    while len(kept) > most:
+        regrets = np.bincount(first, losses[rows, second] - losses[rows, first], losses.shape[1])
+        order = kept[np.argsort(regrets[kept], kind="stable")[: (len(kept) - most + 1) // 2]]
+        is_dropped = _unlinked(order, first, second, losses.shape[1])
+        kept = kept[~is_dropped[kept]]
+        # The other rows still have their best two columns.
+        moved = np.flatnonzero(is_dropped[first] | is_dropped[second])
+        first[moved], second[moved] = _best_two(losses, moved, kept)
+    return first
+
+
+def _best_two(losses: Floats, rows: Integers, columns: Integers) -> tuple[Integers, Integers]:
+    """For each of these rows, the best of these columns and its fallback."""
+    own = losses[rows].take(columns, axis=1)
+    first = own.argmin(axis=1)
+    own[np.arange(len(own)), first] = np.inf
+    return columns[first], columns[own.argmin(axis=1)]
+
+
+def _unlinked(order: Integers, first: Integers, second: Integers, columns: int) -> np.ndarray:
+    """Marks the columns of `order` in turn, but not the fallback of one that is marked."""
+    linked = np.zeros((columns, columns), bool)
     linked[first, second] = linked[second, first] = True
-    dropped, needed = [], np.zeros(losses.shape[1], bool)
-    for column in order:
-        if not needed[column]:
-            dropped.append(column)
-            needed |= linked[column]
-    return dropped
+    is_marked, is_needed = np.zeros((2, columns), bool)
+    for column in order.tolist():
+        if not is_needed[column]:
+            is_marked[column] = True
+            is_needed |= linked[column]
+    return is_marked
 
 
 def tangents(masses: Floats, most: int) -> Floats:

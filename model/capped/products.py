@@ -28,9 +28,11 @@ def dot_rows(left: Floats, right: Floats) -> Floats:
     bits = (_MANTISSA_BITS - width.bit_length()) // 2
     left_high, left_low, left_scale = _digits(left, bits)
     right_high, right_low, right_scale = _digits(right, bits)
-    total = (left_high @ right_low.T + left_low @ right_high.T) / (1 << bits)
+    total = left_high @ right_low.T
+    total += left_low @ right_high.T
+    total /= 1 << bits
     total += left_high @ right_high.T
-    return np.asarray(np.ldexp(total, left_scale + right_scale.T))
+    return np.asarray(np.ldexp(total, left_scale + right_scale.T, out=total))
 
 
 def _digits(rows: Floats, bits: int) -> tuple[Floats, Floats, np.ndarray]:
