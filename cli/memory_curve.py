@@ -40,6 +40,14 @@ def print_curve(curve: Sequence[CurvePoint]) -> None:
         rows.append((states_text(point.states), f"{point.state_bits:,}", bound, *figures))
     print_table(rows, ("states", "bits", "lower bound", *keys))
     print(f"\n{_NOTE}")
+    for point in curve:
+        if (cap := point.cap_loss) and (own := point.risks.expected_loss):
+            shown = rate_text(cap.mean, 6)
+            if shown != rate_text(own.mean, 6):
+                print(
+                    f"state_bits = {point.state_bits} gives an expected loss of {shown}; the row "
+                    f"for {states_text(point.states)} states has a controller found with fewer."
+                )
 
 
 def curve_json(curve: Sequence[CurvePoint]) -> list[dict[str, Any]]:
@@ -47,6 +55,7 @@ def curve_json(curve: Sequence[CurvePoint]) -> list[dict[str, Any]]:
         {"states": point.states, "state_bits": point.state_bits}
         | {key: loss and loss.to_json() for key, loss in _losses(point).items()}
         | {"least_loss": point.risks.least_loss, "optimal": point.risks.is_optimal}
+        | {"cap_loss": point.cap_loss and point.cap_loss.to_json()}
         for point in curve
     ]
 

@@ -9,7 +9,7 @@ from ..experiment import Experiment
 from ..gf2 import bits_for
 from ..program.program import Program
 from ..progress import progress
-from ..risks import Risks, risk
+from ..risks import Loss, Risks, risk
 from ..risks.least import least_loss_without_cap, with_least_loss
 from .least import Memory
 
@@ -17,11 +17,16 @@ _MOST_POINTS = 24
 
 
 class CurvePoint(NamedTuple):
-    """The best program found with at most `states`. Its risks' `least_loss` is for that many."""
+    """The best program found with at most `states`. Its risks' `least_loss` is for that many.
+
+    `cap_loss` is the expected loss that `state_bits` gives, where `states` is a power of two or the
+    curve's last. It is higher than the point's own if the search did better with fewer states.
+    """
 
     states: int
     program: Program
     risks: Risks
+    cap_loss: Loss | None
 
     @property
     def state_bits(self) -> int:
@@ -31,8 +36,9 @@ class CurvePoint(NamedTuple):
 def memory_curve(experiment: Experiment) -> list[CurvePoint]:
     """From 2 states up to those that the controller without a cap takes.
 
-    At 2^B states the program is the one that `state_bits = B` gives. The experiment's own
-    `state_bits` matters only if there is no controller without a cap; the curve then ends there.
+    The loss never rises. At 2^B states the program is the one that `state_bits = B` gives, unless
+    an earlier point's is better. The experiment's own `state_bits` matters only if there is no
+    controller without a cap; the curve then ends there.
     """
     if experiment.deadline:
         raise ExperimentError(
@@ -49,16 +55,29 @@ def memory_curve(experiment: Experiment) -> list[CurvePoint]:
     least = Memory(program)
     is_tight = least.state_bits == program.data_bits and not program.is_capped
     most = least.peak_states if is_tight else 1 << program.data_bits
-    last, floor = CurvePoint(most, program, risk(program)), least_loss_without_cap(free) or 0
+    last, floor = _point(most, program, is_cap=True), least_loss_without_cap(free) or 0
 
     points: list[CurvePoint] = []
     for states in progress(_sizes(most), "curve"):
-        found = search_program(free, states)
-        point = CurvePoint(states, found, risk(found))
-        if points and states.bit_count() > 1 and _loss(points[-1]) <= _loss(point):
-            point = points[-1]._replace(states=states)
+        point = _point(states, search_program(free, states), is_cap=states.bit_count() == 1)
+        point = _better(points[-1], point) if points else point
         points.append(point._replace(risks=with_least_loss(point.risks, free, floor, states)))
+    if points and (point := _better(points[-1], last)) is not last:
+        last = point._replace(risks=with_least_loss(point.risks, free, floor, most))
     return [*points, last]
+
+
+def _point(states: int, program: Program, *, is_cap: bool) -> CurvePoint:
+    risks = risk(program)
+    return CurvePoint(states, program, risks, risks.expected_loss if is_cap else None)
+
+
+def _better(earlier: CurvePoint, point: CurvePoint) -> CurvePoint:
+    """The point, or else the earlier one's controller in its place. A cap's own wins a tie."""
+    before, own = _loss(earlier), _loss(point)
+    if own < before or (own == before and point.cap_loss):
+        return point
+    return point._replace(program=earlier.program, risks=earlier.risks)
 
 
 def _loss(point: CurvePoint) -> float:

@@ -9,6 +9,7 @@ from command_line import run_verb
 from odds import one_bit
 
 from tallygate.model import risk
+from tallygate.model.capped.compiler import search_program
 
 
 @pytest.fixture
@@ -53,3 +54,16 @@ def test_a_deadline_must_fit_as_it_is(run):
     assert status and "needs a fixed order of probes" in text
     one_bit("1/5", 9, deadline=9, state_bits=9).save("both.toml")
     assert run("risk", "both.toml")[0] == 0
+
+
+def test_the_curve_never_rises_and_says_where_a_cap_gives_less(run, monkeypatch):
+    def poor_at_four(experiment, states):
+        return search_program(experiment, 2 if states == 4 else states)
+
+    monkeypatch.setattr("tallygate.model.widths.curve.search_program", poor_at_four)
+    two, three, four, five = run("memory", "capped.toml", "--curve", "--json")[1]["curve"]
+    assert four["expected_loss"] == three["expected_loss"] and not four["optimal"]
+    assert four["cap_loss"] == two["cap_loss"] == two["expected_loss"] != four["expected_loss"]
+    assert three["cap_loss"] is None and five["cap_loss"] == five["expected_loss"]
+    text = run("memory", "capped.toml", "--curve")[1]
+    assert text.count("gives an expected loss") == 1 and "state_bits = 2 gives" in text
