@@ -4,7 +4,8 @@ BIN := .venv/bin
 TALLYGATE := $(BIN)/tallygate
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PACKAGES := model rom hdl sim cli
-BENCHES := hardware jobs lanes verbs risk memory memory_cap adaptive plan witness rom prove captures fit odds decoders c_header
+BENCHES := hardware lanes decoders adaptive memory_cap key_job jobs verbs risk memory plan odds \
+           witness c_header rom captures fit prove
 
 .PHONY: verilog test test-sweep test-vhdl tools lint types synth prove prove-sweep mutate bitstream bench \
         bench-moments bench-hypotheses witness-generator clean
@@ -27,7 +28,7 @@ test-sweep:
 test-vhdl: tools
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal tests/ghdl
 
-# Fetches the simulator and the linter unless they are on PATH, and compiles the WebAssembly tools.
+# Fetches the simulator, the linter and GCC unless they are on PATH, and compiles the WebAssembly tools.
 tools: .venv/has-dev
 	$(BIN)/python tests/prepare_tools.py
 

@@ -16,6 +16,13 @@ gc.set_threshold(100_000)
 collect_ignore = ["ghdl"]
 
 
+def pytest_configure():
+    """Where the machine has no compiler, the examples and the tests use a fetched one."""
+    from compilers import COMPILERS  # Late, since NumPy reads the setting above as it loads.
+
+    os.environ["PATH"] += f"{os.pathsep}{COMPILERS.folder()}"
+
+
 def pytest_collection_finish():
     gc.freeze()
 

@@ -3,6 +3,7 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+from compilers import COMPILERS
 from lint import verilator_folder
 
 from tallygate.hdl import verilog_files
@@ -12,6 +13,7 @@ from tallygate.sim.icarus import icarus_folder
 
 try:
     print(f"Icarus Verilog: {icarus_folder()}\nVerilator: {verilator_folder()}")
+    print(f"C and C++: {COMPILERS.folder()}")
     verilog_files(paper_experiment())
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(prepare_tool, TOOLS))

@@ -1,13 +1,16 @@
 """What the comments in the examples claim, from their stated formulas."""
 
+import re
 from itertools import pairwise, product
 from math import comb, pi, prod, tan
+from pathlib import Path
 from statistics import NormalDist
 
 import pytest
 from experiments import example
 
-from tallygate.model import risk
+from tallygate.hdl import verilog_files
+from tallygate.model import Experiment, risk
 
 NORMAL = NormalDist()
 
@@ -60,3 +63,16 @@ def test_decay_would_spoil_the_qubit():
 
     on_one = sum(0.99 ** (k - 1) * (0.01 if k < 5 else 1) * wrong(k, 1) for k in range(1, 6))
     assert f"{(wrong(0, 0) + on_one) / 2:.1e}" == "5.1e-03"
+
+
+def test_the_readme_shows_what_its_experiment_gives(tmp_path):
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    (tmp_path / "sensor.toml").write_text(re.search(r"<<'END'\n(.*?)\nEND", readme, re.S)[1])
+    core = verilog_files(Experiment.load(tmp_path / "sensor.toml"))["sensor.v"]
+    assert re.search(r"```verilog\n(.*?)```", readme, re.S)[1] in core
+    flip_flops = sum(int(top) + 1 for top in re.findall(r"^  reg \[(\d+):0\]", core, re.M))
+    assert f"has {flip_flops} flip-flops" in readme
+
+    a = sum(comb(9, wrong) * 0.1**wrong * 0.9 ** (9 - wrong) for wrong in range(5, 10))
+    shown = re.search(r"with chance (\S+), and `b` with (\S+)\. ", readme).groups()
+    assert list(map(float, shown)) == pytest.approx([a, 2 * a * (1 - a)], rel=1e-8)
