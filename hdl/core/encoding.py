@@ -21,8 +21,8 @@ def check_buildable(program: Program, optimize: str) -> None:
 
 
 def encode(m: Module, program: Program, optimize: str) -> tuple[Clock, Datapath]:
-    """Channels always get the narrow encoding: each of their bits is a bit of block RAM."""
-    narrow = optimize == "registers" or program.channels > 1
+    """The encoding is always narrow where each bit is one of block RAM, or counts against a cap."""
+    narrow = optimize == "registers" or program.channels > 1 or bool(program.experiment.state_bits)
     if is_lone_vote(program):
         clock: Clock = LoneClock(m, program)
         return clock, LoneVote(m, program, clock, narrow=narrow)

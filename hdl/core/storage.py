@@ -54,7 +54,9 @@ class Storage:
         self.program, self.lanes, self._optimize = program, lanes, optimize
         self.continuous, self.is_outside = continuous, ports
         self.live = program.kept_bits
-        if lanes.words > 1 and lanes.count % _LANES_A_BLOCK == 0 and not (continuous or ports):
+        # Banked bits share nothing with the count, so with them a channel could pass `state_bits`.
+        may_bank = not (continuous or ports or program.experiment.state_bits)
+        if may_bank and lanes.words > 1 and lanes.count % _LANES_A_BLOCK == 0:
             self.live = max(map(_reach, program.stages))
         # The kept bits that need a register beside the memory for the clock after their write.
         self.latest = self.live if continuous or ports else _reach(program.stages[-1])

@@ -1,12 +1,15 @@
 """Controllers within `state_bits` through the back ends."""
 
+import re
+
 import pytest
 from experiments import random_experiment
 from odds import one_bit, random_odds
 from parity_experiments import each, parity_experiment
 
 from tallygate.hdl import CoreOptions, prove
-from tallygate.model import compile_program, risk
+from tallygate.hdl.verilog import verilog
+from tallygate.model import compile_program, paper_experiment, risk
 from tallygate.model.capped import compiler
 from tallygate.rom import RomImage
 from tallygate.sim import simulate
@@ -33,6 +36,17 @@ def short_searches(monkeypatch):
 def test_the_core_is_proved(name):
     assert compile_program(CASES[name]).is_capped
     assert prove(CASES[name], CoreOptions()).proved
+
+
+@pytest.mark.parametrize(
+    ("channels", "flags"), [(1, {"optimize": "speed"}), (32, {"lanes": 16})], ids=["speed", "lanes"]
+)
+def test_no_flag_takes_the_data_past_the_cap(channels, flags):
+    experiment = paper_experiment(15, 3).replace(channels=channels)
+    cap = compile_program(experiment).data_bits
+    text = verilog(experiment.replace(state_bits=cap), CoreOptions(**flags))
+    (top,) = re.findall(r"(?:reg|wire) \[(\d+):0\] data\b", text)
+    assert int(top) + 1 <= cap * flags.get("lanes", 1)
 
 
 def test_the_core_is_simulated():
