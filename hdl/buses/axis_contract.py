@@ -213,6 +213,10 @@ class AxisContract(Contract[W]):
             is_untouched = ops.equal(self.run.probe(state)["probe_channel"], 0)
             claims.append(ops.any(ops.negate(self._would_overwrite(state)), is_untouched))
             claims.append(ops.negate(ops.all(state["done"], self.run.finished(state))))
+        if self.bus.is_continuous and self.program.adapts:
+            # Only an earlier packet holds up a finished run. The proof of secrecy needs that, since
+            # the probe that shows meanwhile may depend on the observations.
+            claims.append(ops.any(ops.negate(self.run.finished(state)), state["done"]))
         return [
             *claims,
             ops.less(state["beat_query"], len(self._queries)),

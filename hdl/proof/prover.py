@@ -31,7 +31,7 @@ from .monitor import Monitor
 from .product import Product
 from .reading import VerilogSource, synthesized
 from .search import model_check, random_failure
-from .secrecy import leak
+from .secrecy import search_for_leak, secrecy_follows
 from .solver import Undecided
 
 TIMEOUT_SECONDS = 300
@@ -159,14 +159,10 @@ class _Prover:
         return has_clock and is_inductive(product, self._invariant, self._deadline)
 
     def _prove(self, subject: str, product: Product, inductive: bool, *, erasure: bool) -> None:
-        if self._is_fresh and not inductive:
-            print(
-                f"tallygate: note: induction failed on {subject}, as it should not on a fresh "
-                "core; searching instead, which may take until the timeout",
-                file=sys.stderr,
-            )
-        if not inductive and (found := self._search(product)):
-            raise _Refuted(f"in {subject}, {found.difference}", found)
+        if not inductive:
+            self._announce_search(f"the ports of {subject}")
+            if found := self._search(product):
+                raise _Refuted(f"in {subject}, {found.difference}", found)
         method = "induction" if inductive else "PDR"
         self.claims.append(f"{subject} equals the reference at its ports (by {method})")
         self.claims += [f"{subject} {claim}" for claim in self._bus.claims]
@@ -180,8 +176,10 @@ class _Prover:
 
     def _prove_secrecy(self, subject: str, product: Product, invariant: Invariant | None) -> None:
         self.claims.append(f"{subject} shows no result before the run ends")
-        if found := leak(product, invariant, self._deadline):
-            raise _Refuted(f"in {subject}, {found}, before the run ends")
+        if not secrecy_follows(product, invariant, self._deadline):
+            self._announce_search(f"the secrecy of {subject}")
+            if found := search_for_leak(product, self._deadline):
+                raise _Refuted(f"in {subject}, {found}, before the run ends")
         claim = f"until then, no output of {subject} depends on the observations"
         if adapts := self._bus.program.adapts:
             claim += f", except through the timing and order of its probes: {adapts}"
@@ -207,6 +205,14 @@ class _Prover:
             self.claims.append(f"in {subject}, a run's secret is erased with its last result")
         if "erased" in self._bus.ports:
             self.claims.append(f"in {subject}, erased is high only after such an erasure")
+
+    def _announce_search(self, claim: str) -> None:
+        if self._is_fresh:
+            print(
+                f"tallygate: note: induction failed on {claim}, which should not happen to a fresh "
+                "core; searching instead, which may take until the timeout",
+                file=sys.stderr,
+            )
 
     def _search(self, product: Product) -> Counterexample | None:
         miter = Miter(product, self._monitor.eager_inputs(), is_eager=True)

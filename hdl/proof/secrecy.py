@@ -19,10 +19,8 @@ from .specification import Words
 _PRIVATE_FIELDS = ("count", "kept", "slots", "outcome")
 
 
-def leak(product: Product, invariant: Invariant | None, deadline: Deadline) -> str | None:
+def search_for_leak(product: Product, deadline: Deadline) -> str | None:
     """Which output gives something away, and when; or None. The ports must have been proved."""
-    if _follows_from_what_is_proved(product, invariant, deadline):
-        return None
     miter = _LeakMiter(product, product.monitor.eager_inputs())
     if not (stimulus := random_failure(miter, deadline)):
         miter = _LeakMiter(product, product.monitor.any_inputs())
@@ -36,10 +34,8 @@ def leak(product: Product, invariant: Invariant | None, deadline: Deadline) -> s
     raise ToolError("the model checker's counterexample does not replay")
 
 
-def _follows_from_what_is_proved(
-    product: Product, invariant: Invariant | None, deadline: Deadline
-) -> bool:
-    """From the proved ports and invariant, in two states that differ only where they may."""
+def secrecy_follows(product: Product, invariant: Invariant | None, deadline: Deadline) -> bool:
+    """Whether the proved ports and invariant show it in one clock, so that no search is needed."""
     states, inputs = product.twins(), product.monitor.any_inputs()
     undefined: Word = []
     cycles = [

@@ -74,7 +74,7 @@ def test_a_renamed_register_stops_the_proof_at_once(monkeypatch):
 def test_a_failed_induction_on_a_fresh_core_is_announced(monkeypatch, capsys):
     monkeypatch.setattr("tallygate.hdl.proof.prover.is_inductive", lambda *_: False)
     assert "by PDR" in prove(KEY.replace(channels=1, secret=False)).claims[0]
-    assert "induction failed on the Verilog" in capsys.readouterr().err
+    assert "induction failed on the ports" in capsys.readouterr().err
 
 
 def test_the_proof_finds_a_leak_of_any_cell():

@@ -1,6 +1,7 @@
 """A secret core shows nothing early and keeps nothing after reset; and the proof sees it if not."""
 
 import pytest
+from deadlines import bits
 from experiments import VOTE
 from shells import shell
 
@@ -46,6 +47,11 @@ def test_a_free_port_that_only_seems_to_see_the_observations_is_proved():
     logic = "reg a, b; always @(posedge clk) if (!rst_n) {a, b} <= 0; else {a, b} <= {2{s_axis_obs_tdata[0]}};"  # noqa: E501
     changes = while_not("m_axis_probe_tvalid", "m_axis_probe_tdata", "a ^ b")
     assert prove(SECRET, AXIS, source=shell(SECRET, AXIS, changes, logic)).proved
+
+
+def test_overlapping_runs_that_choose_their_probes_need_no_search(capsys):
+    assert prove(bits(5, 40, secret=True), AXIS, timeout=20).proved
+    assert "searching" not in capsys.readouterr().err
 
 
 def test_the_claim_says_where_timing_gives_the_observations_away():
