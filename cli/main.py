@@ -9,13 +9,20 @@ from importlib import import_module
 from ..model.errors import TallygateError
 from ..model.machine import memory_limit
 from .messages import error_message
-from .surroundings import Terminated, ending_in_order, escape_what_cannot_be_printed
+from .surroundings import (
+    Terminated,
+    collect_garbage_seldom,
+    ending_in_order,
+    escape_what_cannot_be_printed,
+)
 from .verbs import VERBS, not_a_verb, overview
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one verb. Status is 0, or 1 if a check failed, or 2 for bad input or a missing tool."""
     escape_what_cannot_be_printed()
+    if argv is None:  # The process is ours, and not a calling program's.
+        collect_garbage_seldom()
     try:
         with ending_in_order():
             return _run(list(sys.argv[1:] if argv is None else argv))

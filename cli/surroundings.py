@@ -1,5 +1,7 @@
-"""What the command sets up around a verb: its output streams, and an orderly end on a signal."""
+"""What the command sets up around a verb: its streams, its garbage, and an orderly end."""
 
+import atexit
+import gc
 import signal
 import sys
 import threading
@@ -8,6 +10,7 @@ from contextlib import contextmanager
 from io import TextIOWrapper
 
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Terminated(KeyboardInterrupt):
@@ -21,6 +24,13 @@ def escape_what_cannot_be_printed() -> None:
     """A Windows code page lacks most characters, and users' names and paths can hold any."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def collect_garbage_seldom() -> None:
+    """Searching the imported modules for cycles, as they load and again at the exit, would take a
+    sixth of a small job's time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 @contextmanager
