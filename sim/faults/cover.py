@@ -133,8 +133,7 @@ class FaultCover:
         """The cycles, with the outputs that the reference demands."""
         self._oracle.forget()
         cycles = []
-        for one in inputs:
-            given = int(self._inputs.spell(self._pins.levels(one)), 2)
-            expected = self._oracle.clock(self._pins.known_levels(one))
+        for levels in map(self._pins.known_levels, inputs):
+            given, expected = self._inputs.pack(levels)[0], self._oracle.clock(levels)
             cycles.append(CheckedCycle(given, *self._outputs.pack_expected(expected)))
         return cycles
