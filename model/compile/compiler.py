@@ -20,6 +20,9 @@ from .group_machine import GroupMachine, group_machine
 from .layout import Placement, lay_out
 from .running_count import RunningCount
 
+# A verb may ask for its program several times, and a deadline's or a large group's is slow to find.
+_latest: Program | None = None
+
 
 def as_program(source: Experiment | Program) -> Program:
     """What every back end does first with the experiment or program that it is given."""
@@ -44,6 +47,15 @@ def compile_program(experiment: Experiment, rules: Mapping[range, Rule] | None =
 
 
 def _without_cap(experiment: Experiment, rules: Mapping[range, Rule] | None) -> Program:
+    global _latest
+    if rules:
+        return _compiled(experiment, rules)
+    if (program := _latest) is None or program.experiment is not experiment:
+        _latest = program = _compiled(experiment, None)
+    return program
+
+
+def _compiled(experiment: Experiment, rules: Mapping[range, Rule] | None) -> Program:
     if rules and (experiment.has_own_odds or experiment.deadline):
         raise InputError("rules: they need an experiment without its own odds, [loss] or deadline")
     if experiment.deadline:
