@@ -49,9 +49,9 @@ class DeadlinePlanner:
                 replace(block, lead=None, repeats=min(filter(None, caps), default=None))
             )
         self._experiment = experiment.replace(schedule=schedule, deadline=1)
-        self._figures = cache(self._judge)
+        self._at, self._figures = cache(self._with_deadline), cache(self._judge)
 
-    def _at(self, deadline: int) -> Experiment:
+    def _with_deadline(self, deadline: int) -> Experiment:
         return self._experiment.replace(deadline=deadline)
 
     def _judge(self, deadline: int) -> tuple[Loss, Fraction]:
