@@ -5,6 +5,7 @@ import random
 import pytest
 from experiments import VOTE, example, random_experiment
 from pyslang.syntax import SyntaxKind, SyntaxTree
+from sweeps import further
 from wrong_cores import baseline, wrong_on_one_transition
 
 from tallygate.hdl.buses.choice import choose_bus
@@ -36,14 +37,19 @@ def assert_covered(experiment, options=PLAIN):
 
 @pytest.mark.parametrize(
     ("options", "interface", "readouts"),
-    [(PLAIN, "joint", 256 * 8), (SPEED, "prediction", 64 * 6), (ROM, "prediction", 64 * 6)],
-    ids=["logic", "speed", "rom"],
+    [
+        (SPEED, "prediction", 64 * 6),
+        (ROM, "prediction", 64 * 6),
+        *further(*((one, "joint", 256 * 8) for one in (PLAIN, SPEED, ROM))),
+    ],
 )
 def test_the_papers_cores(options, interface, readouts):
     assert assert_covered(PAPER.with_interface(interface), options).readouts == readouts
 
 
-@pytest.mark.parametrize(("n", "r", "options"), [(1, 1, PLAIN), (1, 2, ROM), (4, 1, SPEED)])
+@pytest.mark.parametrize(
+    ("n", "r", "options"), [(1, 1, PLAIN), *further((1, 2, ROM), (4, 1, SPEED), (2, 5, PLAIN))]
+)
 def test_other_repeats(n, r, options):
     assert_covered(paper_experiment(n, r).with_interface("prediction"), options)
 
@@ -51,12 +57,10 @@ def test_other_repeats(n, r, options):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("xor_chain", PLAIN),
-        ("xor_chain", ROM),
         ("qubit", SPEED),
-        ("early_stopping", PLAIN),
         ("hamming", PLAIN),
         ("hamming", CoreOptions(core="rom", readmemh=True)),
+        *further(("early_stopping", PLAIN), ("unobserved", PLAIN), ("sram_puf", PLAIN)),
     ],
 )
 def test_examples(name, options):

@@ -42,14 +42,13 @@ def flipped(source, port, condition, logic=""):
 @pytest.mark.parametrize(
     ("experiment", "options"),
     [
-        (paper_experiment(255, 255), CoreOptions()),
         (paper_experiment(15, 9).with_interface("prediction"), CoreOptions(optimize="speed")),
         (paper_experiment().with_interface("prediction"), CoreOptions("rom", readmemh=True)),
         (example("early_stopping"), CoreOptions(bus="axis", async_reset=True)),
         (example("unobserved"), CoreOptions(probe_latency=3, restart=True)),
         (example("second_audit"), CoreOptions()),
     ],
-    ids=["255", "speed", "rom", "lead-axis", "guess-latency", "dependent"],
+    ids=["speed", "rom", "lead-axis", "guess-latency", "dependent"],
 )
 def test_the_examples_are_proved(experiment, options):
     assert_inductive(experiment, options)

@@ -4,6 +4,7 @@ import pytest
 from deadlines import bits
 from experiments import VOTE
 from shells import shell
+from sweeps import further
 
 from tallygate.hdl import CoreOptions, prove
 from tallygate.hdl.verilog import verilog
@@ -94,10 +95,10 @@ def test_a_reset_that_is_held_erases_the_memory_while_observations_are_offered(f
     ("channels", "repeats", "options"),
     [
         (2, 1, CoreOptions(restart=True)),
-        (5, 1, AXIS),
         (3, 4, CoreOptions(async_reset=True, probe_latency=2)),
         (4, 3, CoreOptions(async_reset=True, bus="axis")),
         (100, 3, CoreOptions(async_reset=True)),
+        *further((5, 1, AXIS)),
     ],
 )
 def test_both_erasures_are_proved_and_simulated(channels, repeats, options):

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from experiments import example, random_experiment
-from sweeps import seeds
+from sweeps import further, seeds
 
 from tallygate.hdl.proof.arrays import AnyContents, Write, bit_columns, table
 from tallygate.hdl.proof.circuit import FALSE, TRUE, Circuit, constant
@@ -137,5 +137,5 @@ def test_the_specification_is_the_reference_on_random_experiments(feature):
 
 
 def test_the_specification_is_the_reference_on_the_examples():
-    for experiment in (paper_experiment(1, 2), example("hamming"), example("xor_chain")):
+    for experiment in (paper_experiment(1, 2), example("xor_chain"), *further(example("hamming"))):
         check_every_reachable_state(experiment)

@@ -13,7 +13,7 @@ from tallygate.model.risks import simulate
 from tallygate.rom import RomImage
 
 
-@pytest.mark.parametrize("seed", seeds(30, 60))
+@pytest.mark.parametrize("seed", range(60))
 def test_the_controller_has_the_least_loss_and_its_risks_are_exact(seed):
     table = random_table(seed, most_observations=5)
     experiment, listed = Experiment(**table), Listed(table)

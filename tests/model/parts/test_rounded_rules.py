@@ -7,7 +7,6 @@ from math import comb, log
 import numpy as np
 import pytest
 from odds import Listed, one_bit
-from sweeps import seeds
 
 from tallygate.model import ReferenceController, compile_program, risk
 from tallygate.model.parts import block_outcomes, design, outcomes
@@ -42,7 +41,7 @@ def no_exact_tables(monkeypatch):
     design.design.cache_clear()
 
 
-@pytest.mark.parametrize("seed", seeds(8, 14))
+@pytest.mark.parametrize("seed", range(14))
 def test_an_accumulator_lies_within_the_tolerance_of_brute_force(seed, no_exact_tables):
     table = soft_case(seed)
     experiment, listed = one_bit("1/5", 1).replace(**table), Listed(table)
