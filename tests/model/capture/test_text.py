@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from sweeps import seeds
 
 from tallygate.model import TallygateError
 from tallygate.model.capture import FORMATS, Capture
@@ -258,7 +257,7 @@ def test_any_bytes_give_bits_or_our_error(saved):
         "true",
     ]
     loaded = 0
-    for _ in seeds(1000, 3000):
+    for _ in range(3000):
         content = "".join(rng.choices(pieces, k=rng.randrange(12))).encode()
         content += rng.randbytes(rng.choice([0] * 8 + [1, 30]))
         layout = rng.choice(
