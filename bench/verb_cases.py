@@ -98,7 +98,6 @@ def curves() -> Iterator[Case]:
         experiment = parity_experiment(each(1), each(1), {"repeats": repeats, "noise": "0.37"})
         words = ["memory", saved(experiment), "--curve"]
         yield Case(f"1 unknown, {repeats} reads", words, partial(memory_curve, experiment))
-    yield from by_unknowns("memory --curve", memory_curve, (3, 30), switch_bank)
 
 
 def lanes() -> Iterator[Case]:
