@@ -1,5 +1,6 @@
 """The datasheet's sections on what other lengths, caps and prices would give."""
 
+from ...model.deadline import Deadline, OutOfTime
 from ...model.errors import LimitError
 from ...model.experiment import Experiment
 from ...model.notation import at_least_text, rate_text
@@ -11,6 +12,8 @@ from .. import plan_rates, plan_report, risk_tables
 from .section import Section
 
 _PLAN_SECONDS, _PRICE_SECONDS = 2, 5
+# The first prices are tried whatever the time limit, and a large group can take minutes for each.
+_MOST_PRICE_SECONDS = 15
 # Past these sizes each plan takes a second, so the plot gets fewer points.
 _MANY_BLOCKS, _LONG_RUN, _LARGE_STRIDE = 512, 200_000, 6
 _DEADLINE_STRIDE = 3
@@ -77,7 +80,14 @@ def describe_errors(section: Section, program: Program, risks: Risks) -> None:
     # The curve is that of the Bayes controllers of a fixed order, which price each diagnosis alone.
     if not (experiment.deadline or program.is_capped or experiment.loss.joint):
         marked = {"this core": experiment.replace(state_bits=None)}
-        plot = plan_rates.rate_plot(marked, _PRICE_SECONDS)
+        try:
+            with Deadline(_MOST_PRICE_SECONDS).enforced():
+                plot = plan_rates.rate_plot(marked, _PRICE_SECONDS)
+        except OutOfTime:
+            raise LimitError(
+                "what other prices of a miss give, which would take over "
+                f"{_MOST_PRICE_SECONDS} seconds; tallygate plan --plot-errors draws it"
+            ) from None
         worst = ", for the worst diagnosis" if experiment.diagnoses[1:] else ""
         section.say(f"What other prices of a miss give{worst}:")
         section.plot(plot, "Misses against false alarms")
