@@ -78,7 +78,10 @@ def describe_errors(section: Section, program: Program, risks: Risks) -> None:
     ]
     section.tabulate(("diagnosis", *columns), rows, "tallygate risk --json")
     # The curve is that of the Bayes controllers of a fixed order, which price each diagnosis alone.
-    if not (experiment.deadline or program.is_capped or experiment.loss.joint):
+    has_curve = not (experiment.deadline or program.is_capped or experiment.loss.joint)
+    if has_curve and len(experiment.schedule) > _MANY_BLOCKS:
+        section.say("tallygate plan --plot-errors draws what other prices of a miss give.")
+    elif has_curve:
         marked = {"this core": experiment.replace(state_bits=None)}
         try:
             with Deadline(_MOST_PRICE_SECONDS).enforced():

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from sweeps import further
 
 from tallygate.cli.main import main
 from tallygate.hdl.flow import tools
@@ -27,7 +28,7 @@ def test_synth_reports_the_default_core(tmp_path, capsys):
     assert 100 < report["fmax_mhz"] == min(report["logic_mhz"], 275)
 
 
-@pytest.mark.parametrize(("target", "blocks"), [("ice40", 3), ("ecp5", 1)])
+@pytest.mark.parametrize(("target", "blocks"), [("ice40", 3), *further(("ecp5", 1))])
 def test_1024_channels_sit_in_block_ram(target, blocks):
     source = verilog(paper_experiment().replace(channels=1024), CoreOptions())
     result = synthesize(source, "audit", target, flag_sets=[""], seeds=1)

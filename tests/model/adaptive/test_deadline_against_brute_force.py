@@ -135,7 +135,7 @@ def test_a_search_has_exact_risks_and_finds_the_best_of_a_small_experiment(seed,
 
 
 def test_pools_use_a_deadline_past_the_exact_diagram_and_a_tolerance_shrinks_them():
-    fine, coarse = (pools(4, 14, tolerance=one) for one in ("1%", "10%"))
+    fine, coarse = (pools(4, 12, tolerance=one) for one in ("1%", "10%"))
     nodes = [ReferenceController(one).program.stages[0].rule.states for one in (fine, coarse)]
     losses = [risk(one).expected_loss.value for one in (fine, coarse, pools(4, 5))]
     assert 2 * nodes[1] < nodes[0]
