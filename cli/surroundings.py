@@ -1,6 +1,5 @@
 """What the command sets up around a verb: its streams, its garbage, and an orderly end."""
 
-import atexit
 import gc
 import signal
 import sys
@@ -27,10 +26,8 @@ def escape_what_cannot_be_printed() -> None:
 
 
 def collect_garbage_seldom() -> None:
-    """Searching the imported modules for cycles, as they load and again at the exit, would take a
-    sixth of a small job's time."""
+    """Searching the modules for cycles again and again, as they load, slows every small job."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
 
 
 @contextmanager

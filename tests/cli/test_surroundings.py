@@ -28,6 +28,13 @@ def run(folder, *words, limit=None, **variables):
     )
 
 
+def test_a_proof_of_the_users_own_text_ends_quietly(tmp_path):
+    """pyslang lists hundreds of leaks if its objects are not collected at the exit."""
+    (tmp_path / "own.v").write_text(baseline())
+    result = run(tmp_path, "prove", "--verilog", "own.v", "--json")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def descendants(ancestor):
     """The command lines of the processes that this one started, at any depth, by their ids."""
     listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
