@@ -231,7 +231,8 @@ class Specification:
         """By stage: its kind, and the offset, width and states of each other slot in use."""
         waiting: dict[int | None, tuple[int, int, int]] = {}
         for kind in self._kinds:
-            waiting.pop(kind.slot, None)
+            if kind.bits:  # A slot without bits may lie at the offset of one that waits.
+                waiting.pop(kind.slot, None)
             yield kind, tuple(waiting.values())
             if kind.slot is not None:
                 assert isinstance(kind.rule, GroupTable | KeptCounts)

@@ -46,3 +46,10 @@ class BothAtOnce(Rule):
 def test_two_decisions_that_flip_one_kept_bit_cancel():
     parity = parity_experiment(each(2), [[0, 1]])
     assert prove(compile_program(parity, {range(2): BothAtOnce()})).proved
+
+
+def test_a_group_without_state_may_interrupt_another():
+    """The second and fourth blocks tie, so the first of them decides alone."""
+    experiment = parity_experiment([[0], [1], [0], [1]], each(2), repeats=(3, 1, 4, 1))
+    proof = prove(experiment, timeout=20)
+    assert proof.proved and "induction" in proof.claims[0]
