@@ -37,7 +37,7 @@ def ours(experiment: Experiment, reads: float, errors: str, **options: str) -> D
 
 
 def by_habit(top: str, reads: int, needed: int, experiment: Experiment, bus: str) -> Source:
-    """The hand-written design with this rule, once it has passed its simulation."""
+    """The design of habit with this rule, once it has passed its simulation."""
     text = (BASELINE / f"{top}.v").read_text()
     text = re.sub(r"READS = \d+, NEEDED = \d+", f"READS = {reads}, NEEDED = {needed}", text)
     options = CoreOptions(bus=bus, name=top)
