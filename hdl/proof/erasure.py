@@ -167,7 +167,7 @@ class _Twins:
         address = circuit.variables(self._monitor.widths["owner"])
         solver, states = self.before_erasure()
         states = self.erase(solver, states)
-        at_first = [*self._sweeping(states, []), self._is_clean(states, address)]
+        at_first = [*self._sweeping(states, []), *self._are_clean(states, [address])]
         if not all(map(solver.shows, at_first)):
             return False
 
@@ -175,7 +175,7 @@ class _Twins:
         since, solver = circuit.variables(limit.bit_length()), Solver(circuit, self._deadline)
         after = self.erase(solver, states)
         later = circuit.plus(since, [circuit.less(since, limit)])
-        claims = [*self._sweeping(after, later), self._is_clean(after, address)]
+        claims = [*self._sweeping(after, later), *self._are_clean(after, [address])]
         claims += [circuit.either(circuit.less(later, limit), c) for _, c in self.agreements(after)]
         solver.assume([*invariant.claims(self._product, states[0]), *self._sweeping(states, since)])
         # The clock before was like this one, and a run that ends now starts another erasure.
@@ -188,7 +188,7 @@ class _Twins:
         for contents in states[0].core.memories.values():
             assert isinstance(contents, AnyContents)
             reads += contents.reads
-        solver.assume([self._is_clean(states, place) for place, _ in reads])
+        solver.assume(self._are_clean(states, [place for place, _ in reads]))
         return all(map(solver.shows, claims))
 
     def _eraser(self, state: CoreState) -> tuple[Bit, Word, Word]:
@@ -196,14 +196,17 @@ class _Twins:
         erasing = self._circuit.any(*values.wire("erasing"))
         return erasing, values.wire("eraser"), values.wire("channel")
 
-    def _is_clean(self, states: list[Pair], address: Word) -> Bit:
-        """Whether the copies agree at an address, unless the erasure has yet to reach it."""
+    def _are_clean(self, states: list[Pair], addresses: list[Word]) -> Word:
+        """For each address, whether the copies agree there or the erasure has yet to reach it."""
         circuit, (erasing, eraser, channel) = self._circuit, self._eraser(states[0].core)
-        ahead = circuit.all(
-            erasing, -circuit.less(eraser, address), -circuit.less(address, channel)
-        )
-        same = [self._words_agree(states, name, address) for name in self._netlist.writable()]
-        return circuit.either(ahead, circuit.all(*same))
+        claims = []
+        for address in addresses:
+            ahead = circuit.all(
+                erasing, -circuit.less(eraser, address), -circuit.less(address, channel)
+            )
+            same = [self._words_agree(states, name, address) for name in self._netlist.writable()]
+            claims.append(circuit.either(ahead, circuit.all(*same)))
+        return claims
 
     def _sweeping(self, states: list[Pair], since: Word) -> Word:
         """Claims for a time `since` the erasure began: it is on time, and the flip-flops agree.
