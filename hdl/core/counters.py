@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
+from functools import reduce
+from operator import or_
 
 from amaranth import Cat, Module, Mux, Signal, Value
 
@@ -41,6 +43,10 @@ class Counter(ABC):
     @abstractmethod
     def wording(self, positions: int) -> str:
         """How it counts, for the comment in a printed core."""
+
+    def ones_at(self, positions: Collection[int]) -> int:
+        """The mask of bits that must be cleared to go to position 0 in place of any of these."""
+        return reduce(or_, map(self.code, positions), 0)
 
     def is_at(self, bits: list[Value], end: int) -> Value:
         """High at this end position, and low before it."""

@@ -19,6 +19,8 @@ _MAX_SEARCHED_ENDS = 16
 _MAX_IGNORED_BITS = 4
 _MAX_LISTED_CODES = 8
 _MAX_SEARCH_WORK = 1 << 21
+# In sixths of a LUT.
+_WATCHED_BIT_COST, _CLEARED_BIT_COST = 2, 6
 
 Codes = NDArray[np.int64]
 
@@ -34,19 +36,20 @@ class RingCounter(Counter):
     """A twisted ring in which some stages toggle in place of shifting.
 
     A bit's next value needs only itself and its neighbour. Of the rings that are long enough, and
-    all their starts, it takes one whose ends show in the fewest bits. It stores each code
-    XORed with the start, which costs a LUT nothing.
+    all their starts, it takes one whose ends show in the fewest bits, and whose `restarts` have
+    the fewest ones. It stores each code XORed with the start, which costs a LUT nothing.
     """
 
-    def __init__(self, ends: Collection[int]) -> None:
+    def __init__(self, ends: Collection[int], restarts: Collection[int] = ()) -> None:
         positions = max(ends) + 1
         self.width = bits_for(positions)
         while not (rings := _rings(self.width, positions)):
             self.width += 1
+        work = _MAX_SEARCH_WORK // len(rings)
         _, self._watched, start, self._ring = min(
             (*choice, ring)
             for ring, orbit in rings.items()
-            for choice in _starts(orbit, sorted(ends), self.width, _MAX_SEARCH_WORK // len(rings))
+            for choice in _starts(orbit, sorted(ends), sorted(restarts), self.width, work)
         )
         orbit = rings[self._ring]
         self._codes = np.roll(orbit, -start) ^ orbit[start]
@@ -96,23 +99,28 @@ class RingCounter(Counter):
 
 
 def cheapest_counter(
-    ends: Collection[int], *, spare_inputs: int, max_width: int | None = None
+    ends: Collection[int],
+    *,
+    spare_inputs: int,
+    max_width: int | None = None,
+    restarts: Collection[int] = (),
 ) -> Counter:
     """A ring or a binary counter. It is binary, and may be too wide, if no ring fits `max_width`.
 
-    `spare_inputs` is how many of the counter's bits the LUT of each bit has room to read.
+    `spare_inputs` is how many of the counter's bits the LUT of each bit has room to read. `restarts`
+    are positions just after an end, in place of which it may have to go back to 0.
     """
     binary = BinaryCounter(ends)
     widest = MAX_RING_BITS if max_width is None else min(MAX_RING_BITS, max_width)
     if not 0 < binary.width <= widest:
         return binary
-    ring = _ring_counter(frozenset(ends))
+    ring = _ring_counter(frozenset(ends), frozenset(restarts))
     if max_width is not None and ring.width > max_width:
         return binary
 
     def cells(counter: Counter) -> float:
         watched = max(counter.watched(end).bit_count() for end in ends)
-        return counter.width + watched / (LUT_INPUTS - 1)
+        return counter.width + watched / (LUT_INPUTS - 1) + counter.ones_at(restarts).bit_count()
 
     # A carry takes a LUT for every two further bits, and each of those slows the counter down.
     carries = -(-max(0, binary.width - spare_inputs) // 2)
@@ -120,8 +128,8 @@ def cheapest_counter(
 
 
 @lru_cache(maxsize=64)
-def _ring_counter(ends: frozenset[int]) -> RingCounter:
-    return RingCounter(ends)
+def _ring_counter(ends: frozenset[int], restarts: frozenset[int]) -> RingCounter:
+    return RingCounter(ends, restarts)
 
 
 def _rings(width: int, least_period: int) -> dict[_Ring, Codes]:
@@ -147,7 +155,9 @@ def _orbit(ring: _Ring, width: int) -> Codes:
         codes[code] = None
 
 
-def _starts(orbit: Codes, ends: list[int], width: int, work: int) -> Iterator[tuple[int, int, int]]:
+def _starts(
+    orbit: Codes, ends: list[int], restarts: list[int], width: int, work: int
+) -> Iterator[tuple[int, int, int]]:
     """For masks that can tell the ends: a cost, the mask, and the best start for it."""
     every, period = (1 << width) - 1, len(orbit)
     masks = [every]
@@ -161,6 +171,9 @@ def _starts(orbit: Codes, ends: list[int], width: int, work: int) -> Iterator[tu
     differing = np.bitwise_or.reduce(
         [twice[end:][:period] ^ twice[ends[0] :][:period] for end in ends]
     )
+    cleared = np.zeros_like(orbit)
+    for position in restarts[-_MAX_SEARCHED_ENDS:]:
+        cleared |= twice[position:][:period] ^ orbit
     for mask in masks:
         order = np.argsort((twice & mask).astype(np.uint16), kind="stable")
         # How long ago each position's pattern last showed; on the second lap it always has.
@@ -171,4 +184,9 @@ def _starts(orbit: Codes, ends: list[int], width: int, work: int) -> Iterator[tu
         if len(starts):
             # A bit that differs between ends must be compared with the block's kind, too.
             extra = np.bitwise_count(differing[starts] & mask)
-            yield 2 * mask.bit_count() + int(extra.min()), mask, int(starts[extra.argmin()])
+            extra += _CLEARED_BIT_COST * np.bitwise_count(cleared[starts])
+            yield (
+                _WATCHED_BIT_COST * mask.bit_count() + int(extra.min()),
+                mask,
+                int(starts[extra.argmin()]),
+            )

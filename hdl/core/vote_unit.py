@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from amaranth import Const, Module, Value
 
+from ...model.gf2 import set_bits
 from ...model.program.program import Stage
 from ...model.program.rule import Rule
 from ...model.program.rules import CappedCount, CarryCount, Vote
@@ -56,12 +57,15 @@ class VoteUnit(Unit):
         self._own = own = [stage for stage in stages if stage]
         ends = {cap(stage) - 1 for stage in own}
         caps = {cap(stage) for stage in own if _remembers(stage)}
+        self._restarts = {cap(stage) for stage in own if _carries(stage)}
 
         def counter(positions: set[int], has_head: bool) -> tuple[Counter, bool]:
             """The counter, and whether all its bits are free in every block."""
             taken = max(stage.kept_before + (has_head and not _carries(stage)) for stage in own)
             free = None if room is None else room - taken
-            found = cheapest_counter(positions, spare_inputs=2, max_width=free)
+            found = cheapest_counter(
+                positions, spare_inputs=2, max_width=free, restarts=self._restarts
+            )
             return found, free is None or found.width <= free
 
         self._counter, fits = counter(ends, has_head=bool(caps))
@@ -108,9 +112,10 @@ class VoteUnit(Unit):
             full = all_of(self._flag("stops", _remembers), self._is_at("count_at_cap", count, caps))
             moves = wire(m, "count_moves", all_of(hit, invert(full)))
         following = counter.step(m, "count_plus_one", count, moves)
-        if any(counter.code(cap(stage)) for stage in self._own if _carries(stage)):
+        if to_clear := counter.ones_at(self._restarts):
             restarts = wire(m, "count_restarts", all_of(reached, self._carries))
-            following = [all_of(bit, invert(restarts)) for bit in following]
+            for place in set_bits(to_clear):
+                following[place] = all_of(following[place], invert(restarts))
 
         decided = wire(m, "vote_decided", any_of(full, reached))
         # Where zeros are counted, reaching the cap decides 0.
