@@ -98,7 +98,10 @@ def variants(seeds: int) -> None:
         ("1,024 channels", channels, "audit", "ice40"),
         ("1,024 channels", channels, "audit", "ecp5"),
         ("--probe-latency 3", verilog(paper, CoreOptions(probe_latency=3)), "audit", "ice40"),
-        ("--bus axis", verilog(paper, CoreOptions(bus="axis")), "audit", "ice40"),
+        *(
+            (f"--bus {bus}", verilog(paper, CoreOptions(bus=bus)), "audit", "ice40")
+            for bus in ("axis", "apb", "axil")
+        ),
     ]:
         rows.append([label, target, *figures(synthesize(source, top, target, seeds=seeds))])
     print()

@@ -4,15 +4,18 @@ import json
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from math import inf
 from pathlib import Path
 from statistics import median
+from subprocess import TimeoutExpired
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from ...model import fields
-from ...model.errors import LimitError
+from ...model.errors import LimitError, ToolError
 from ...model.progress import progress, waiting
 from .timing_shell import timing_shell
 from .tools import run_side_by_side, yosys_module
@@ -20,6 +23,9 @@ from .tools import run_side_by_side, yosys_module
 SEEDS, MAX_SEEDS = 5, 1000
 # Past this many LUTs and flip-flops, or with much block RAM, trying every flag set takes minutes.
 MAX_SWEPT_SIZE, MAX_SWEPT_RAMS = 500, 4
+# A placement that ends at all takes a second or two for 500 cells.
+_PLACEMENT_SECONDS, _PLACEMENT_SECONDS_A_CELL = 20, 0.05
+_SPARE_SEEDS = 15
 
 
 class Target(NamedTuple):
@@ -127,20 +133,26 @@ def synthesize(
         for area in sorted(areas, key=lambda area: area.cells):
             # Placement takes most of the time, so it is left out where even the rating would lose.
             if all(area.mhz_per_cell > result.mhz_per_cell for result in results):
-                rate = _logic_mhz(folder, top, target, area.flags, seeds)
+                rate = _logic_mhz(folder, top, area, seeds)
                 results.append(replace(area, logic_mhz=rate))
     return max(results, key=lambda result: result.mhz_per_cell)
 
 
-def _nextpnr(folder: Path, target: str, runs: Sequence[Sequence[str]]) -> list[Any]:
-    """Run nextpnr on netlist.json once for each list of arguments, and return its reports."""
+def _nextpnr(
+    folder: Path, target: str, runs: Sequence[Sequence[str]], timeout: float | None = None
+) -> list[Any]:
+    """Run nextpnr on netlist.json once for each list of arguments, all at the same time.
+
+    Returns the reports of the runs that end within `timeout` seconds.
+    """
     common = [*TARGETS[target].device_flags, "--json", "netlist.json", "--quiet"]
-    reports = {f"report{index}.json": arguments for index, arguments in enumerate(runs)}
-    commands = [[*common, "--report", name, *arguments] for name, arguments in reports.items()]
-    at_once = os.cpu_count() or 1
-    for first in progress(range(0, len(commands), at_once), "placements"):
-        run_side_by_side(f"nextpnr-{target}", commands[first : first + at_once], folder)
-    return [json.loads((folder / name).read_bytes()) for name in reports]
+    reports = {folder / f"report{index}.json": arguments for index, arguments in enumerate(runs)}
+    for report in reports:
+        report.unlink(missing_ok=True)
+    commands = [[*common, "--report", path.name, *own] for path, own in reports.items()]
+    with suppress(TimeoutExpired):
+        run_side_by_side(f"nextpnr-{target}", commands, folder, timeout)
+    return [json.loads(report.read_bytes()) for report in reports if report.exists()]
 
 
 def _pack(folder: Path, top: str, target: str, flags: str) -> Synthesis:
@@ -169,12 +181,27 @@ def _shell_name(top: str) -> str:
     return "timing_shell" if top != "timing_shell" else "outer_shell"
 
 
-def _logic_mhz(folder: Path, top: str, target: str, flags: str, seeds: int) -> float:
-    """nextpnr's maximum frequency for the core in its shell, as the median over the seeds."""
-    shell = _shell_name(top)
-    yosys_module(f"read_verilog core.v shell.v; synth_{target} -top {shell} {flags}", shell, folder)
+def _logic_mhz(folder: Path, top: str, area: Synthesis, seeds: int) -> float:
+    """nextpnr's maximum frequency for the core in its shell, as the median over the seeds.
+
+    Its router never ends under some seeds (nextpnr's issue 179). Those give way to later ones.
+    """
+    shell, target = _shell_name(top), area.target
+    script = f"read_verilog core.v shell.v; synth_{target} -top {shell} {area.flags}"
+    yosys_module(script, shell, folder)
     goal = ["--freq", "400", "--timing-allow-fail"]
-    reports = _nextpnr(folder, target, [[*goal, "--seed", str(1 + n)] for n in range(seeds)])
+    runs = ([*goal, "--seed", str(1 + seed)] for seed in range(seeds + _SPARE_SEEDS))
+    patience = _PLACEMENT_SECONDS + area.cells * _PLACEMENT_SECONDS_A_CELL
+    reports: list[Any] = []
+    while len(reports) < seeds:
+        batch = list(islice(runs, min(os.cpu_count() or 1, seeds - len(reports))))
+        if not batch:
+            raise ToolError(
+                f"nextpnr did not finish routing {top} within {patience:.0f} s under "
+                f"{seeds + _SPARE_SEEDS - len(reports)} seeds"
+            )
+        with waiting(f"placement {len(reports) + 1} of {seeds}"):
+            reports += _nextpnr(folder, target, batch, patience)
     rates: list[float] = [
         clock["achieved"] for report in reports for clock in report["fmax"].values()
     ]

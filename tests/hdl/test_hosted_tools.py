@@ -48,7 +48,7 @@ def test_runs_share_a_process_and_no_design(hosts):
 def test_a_run_past_its_time_is_killed_and_the_next_one_works(hosts, tmp_path):
     (tmp_path / "endless.v").write_text(ENDLESS)
     with pytest.raises(subprocess.TimeoutExpired):
-        run_tool("yosys", ["-q", "endless.v"], tmp_path, timeout=0.2)
+        run_tool("yosys", ["-q", "-p", "read_verilog endless.v"], tmp_path, timeout=1)
     assert hosts[-1].returncode is not None
     run_tool("yosys", ["-q", "-p", "write_json empty.json"], tmp_path)
     assert json.loads((tmp_path / "empty.json").read_text())["modules"] == {}

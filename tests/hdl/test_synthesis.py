@@ -1,10 +1,11 @@
 import json
+import subprocess
 
 import pytest
 from sweeps import further
 
 from tallygate.cli.main import main
-from tallygate.hdl.flow import tools
+from tallygate.hdl.flow import synthesis, tools
 from tallygate.hdl.flow.synthesis import Synthesis, synthesize
 from tallygate.hdl.options import CoreOptions
 from tallygate.hdl.proof import prove
@@ -67,15 +68,42 @@ def test_flags_are_chosen_by_the_rated_clock(monkeypatch):
     def pack(folder, top, target, flags):
         return Synthesis(target, flags, 0, 0, measured[flags][0], 0, float("inf"))
 
-    def logic_mhz(folder, top, target, flags, seeds):
-        placed.append(flags)
-        return measured[flags][1]
+    def logic_mhz(folder, top, area, seeds):
+        placed.append(area.flags)
+        return measured[area.flags][1]
 
     monkeypatch.setattr("tallygate.hdl.flow.synthesis._pack", pack)
     monkeypatch.setattr("tallygate.hdl.flow.synthesis._logic_mhz", logic_mhz)
     best = synthesize("", "core", flag_sets=list(measured))
     assert (best.flags, best.logic_mhz) == ("-nocarry", 280)
     assert placed == ["-nodffe", "-nocarry"]
+
+
+def stuck_under(seeds, monkeypatch):
+    """Stands in for placement, which reports its seed as the clock rate unless it never ends."""
+    real = synthesis.run_side_by_side
+
+    def placing(tool, commands, folder, timeout):
+        if "--pack-only" in commands[0]:
+            return real(tool, commands, folder, timeout)
+        by_seed = {int(one[-1]): one[one.index("--report") + 1] for one in commands}
+        for seed in by_seed.keys() - seeds:
+            (folder / by_seed[seed]).write_text(json.dumps({"fmax": {"clk": {"achieved": seed}}}))
+        if by_seed.keys() & seeds:
+            raise subprocess.TimeoutExpired(tool, timeout)
+
+    monkeypatch.setattr(synthesis, "run_side_by_side", placing)
+
+
+def test_a_seed_under_which_routing_never_ends_gives_way_to_the_next(monkeypatch):
+    stuck_under({1, 3, 4}, monkeypatch)
+    assert synthesize(WIDE_AND, "wide", flag_sets=[""], seeds=3).logic_mhz == 5
+
+
+def test_a_design_that_never_routes_is_an_error(monkeypatch):
+    stuck_under(set(range(100)), monkeypatch)
+    with pytest.raises(ToolError, match="did not finish routing wide"):
+        synthesize(WIDE_AND, "wide", flag_sets=[""], seeds=3)
 
 
 def test_the_proof_of_a_netlist_survives_a_crash_of_abc(monkeypatch):
