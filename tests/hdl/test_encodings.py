@@ -2,6 +2,7 @@
 
 import pytest
 from amaranth import Fragment, Module
+from released import core_sizes
 
 from tallygate.hdl import CoreOptions, prove
 from tallygate.hdl.core.encoding import encode
@@ -54,6 +55,14 @@ def test_a_lone_vote_has_only_the_bits_that_count_to_its_threshold(repeats, bits
     assert len(datapath.register) == bits
 
 
+@pytest.mark.parametrize(("repeats", "direct_cells"), [(11, 22), (15, 21)])
+def test_a_count_that_restarts_stays_well_below_the_direct_design(repeats, direct_cells, tmp_path):
+    """The cells to beat are those of bench/baseline/direct.py's design."""
+    experiment = voting_experiment(votes(repeats, repeats), [3])
+    sizes = core_sizes(experiment, CoreOptions(optimize="speed"), tmp_path)
+    assert any(1.3 * cells <= direct_cells for cells in sizes)
+
+
 @pytest.mark.parametrize(
     ("blocks", "diagnoses", "flags"),
     [
@@ -65,6 +74,7 @@ def test_a_lone_vote_has_only_the_bits_that_count_to_its_threshold(repeats, bits
         pytest.param(votes(5, 9, 4, 9), [7, 14], {"continuous": True}, id="in place"),
         pytest.param(votes(5, 5, 5, 5), [3, 13, 6], {}, id="in place but for the last"),
         pytest.param(votes(7, 3, 9, **SKEW), [7], {}, id="skewed folds"),
+        pytest.param(votes(23, 11, 9), [7], {"optimize": "speed"}, id="counts that restart"),
         pytest.param(
             [{"lead": 6}, {"lead": 1}, {"lead": 3, "repeats": 4}], [1, 2, 4], {}, id="leads"
         ),
