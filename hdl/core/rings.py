@@ -107,8 +107,8 @@ def cheapest_counter(
 ) -> Counter:
     """A ring or a binary counter. It is binary, and may be too wide, if no ring fits `max_width`.
 
-    `spare_inputs` is how many of the counter's bits the LUT of each bit has room to read. `restarts`
-    are positions just after an end, in place of which it may have to go back to 0.
+    `spare_inputs` is how many of the counter's bits the LUT of each bit has room to read.
+    `restarts` are positions just after an end, in place of which it may have to go back to 0.
     """
     binary = BinaryCounter(ends)
     widest = MAX_RING_BITS if max_width is None else min(MAX_RING_BITS, max_width)

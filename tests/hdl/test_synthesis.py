@@ -91,6 +91,7 @@ def stuck_under(seeds, monkeypatch):
             (folder / by_seed[seed]).write_text(json.dumps({"fmax": {"clk": {"achieved": seed}}}))
         if by_seed.keys() & seeds:
             raise subprocess.TimeoutExpired(tool, timeout)
+        return None
 
     monkeypatch.setattr(synthesis, "run_side_by_side", placing)
 
