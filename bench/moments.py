@@ -10,8 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-import numpy as np
-from moments_harness import HARNESS_SEEDS, harness_figures
+from moments_harness import harness_figures
 from moments_shapes import print_shapes
 from moments_study import (
     DEPTH,
@@ -29,7 +28,7 @@ from moments_study import (
 )
 
 from tallygate.cli.output import print_table
-from tallygate.model.moments import Method, estimate, ground_truth, random_network, thinning
+from tallygate.model.moments import Method, Truth, estimate, ground_truth, random_network, thinning
 from tallygate.model.moments.backend import Array
 from tallygate.model.moments.strassen import StrassenProduct
 
@@ -60,18 +59,19 @@ def ordinary_products() -> Iterator[None]:
         yield
 
 
+def judged(weights: Array, truth: Truth, method: Method, sampling_seed: int) -> tuple[float, int]:
+    """The error and the FLOPs."""
+    with ordinary_products():
+        result = estimate(weights, method, sampling_seed)
+    return raw_error(result.mean[-1], truth), result.flops
+
+
 def first_round(seed: int, cache: Path) -> dict[str, Array]:
     """The error and the FLOPs of each method and of the default's draws, and the truth's noise."""
     weights = random_network(WIDTH, DEPTH, seed)
     truth = ground_truth(weights, TEST_SAMPLES, cache=cache)
-
-    def judged(method: Method, sampling_seed: int) -> tuple[float, int]:
-        with ordinary_products():
-            result = estimate(weights, method, sampling_seed)
-        return raw_error(result.mean[-1], truth), result.flops
-
-    figures = {name: judged(method, seed) for name, method in METHODS.items()}
-    later = [judged(METHODS["default"], seed + offset) for offset in DRAW_OFFSETS[1:]]
+    figures = {name: judged(weights, truth, method, seed) for name, method in METHODS.items()}
+    later = [judged(weights, truth, METHODS["default"], seed + step) for step in DRAW_OFFSETS[1:]]
     return figures | {"draws": [figures["default"], *later], "noise": truth.noise[-1].mean()}
 
 
@@ -113,27 +113,27 @@ def print_scores(figures: dict[str, Array]) -> None:
     print_table(rows, ["target", "measured (95% interval)", "wanted", ""])
 
 
-def print_harness(figures: dict[str, Array], cache: Path) -> None:
-    count = len(HARNESS_SEEDS)
-    rows = []
-    for estimator, theirs in harness_figures(list(IN_HARNESS), cache).items():
-        errors, flops = figures[IN_HARNESS[estimator]][:count].T
+def print_harness(cache: Path) -> None:
+    seed, rows = TEST_SEEDS[0], []
+    weights = random_network(WIDTH, DEPTH, seed)
+    truth = ground_truth(weights, TEST_SAMPLES, cache=cache)
+    for estimator, theirs in harness_figures(list(IN_HARNESS), seed, truth).items():
+        error, flops = judged(weights, truth, METHODS[IN_HARNESS[estimator]], 0)
         columns = [
             theirs["flops"] / flops,
-            theirs["raw"] / (errors + figures["noise"][:count]),
+            theirs["raw"] / (error + truth.noise[-1].mean()),
             *(theirs[name] for name in ("adjusted", "billed seconds", "seconds")),
         ]
-        rows.append([estimator, *(f"{np.mean(column):.4g}" for column in columns)])
+        rows.append([estimator, *(f"{column:.4g}" for column in columns)])
     headers = ["its FLOPs / ours", "its error / ours", "its score", "billed seconds", "seconds"]
     print_table(rows, ["in the harness", *headers])
 
 
 def main() -> None:
     cache = argument_parser(__doc__).parse_args().cache
-    figures = gathered(first_round, TEST_SEEDS, cache)
-    print_scores(figures)
+    print_scores(gathered(first_round, TEST_SEEDS, cache))
     print_shapes(cache)
-    print_harness(figures, cache)
+    print_harness(cache)
 
 
 if __name__ == "__main__":

@@ -13,65 +13,56 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from moments_study import DEPTH, FIRST_ROUND_BUDGET, TEST_SAMPLES, TEST_SEEDS, WIDTH, ratio
+from moments_study import DEPTH, FIRST_ROUND_BUDGET, WIDTH
 
-from tallygate.model.moments import Truth, ground_truth, random_network
-from tallygate.model.moments.backend import Array
+from tallygate.model.moments import Truth, random_network
 
-HARNESS_SEEDS = TEST_SEEDS[:1]
 CHECK_SAMPLES = 4096
 
 
-def harness_figures(estimators: list[str], cache: Path) -> dict[str, dict[str, Array]]:
-    """For each class of moments_estimator.py, the harness's figures on each network."""
-    networks = [random_network(WIDTH, DEPTH, seed) for seed in HARNESS_SEEDS]
-    truths = [ground_truth(weights, TEST_SAMPLES, cache=cache) for weights in networks]
+def harness_figures(estimators: list[str], seed: int, truth: Truth) -> dict[str, dict[str, float]]:
+    """For each class of moments_estimator.py, the harness's figures on the network of `seed`."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(HF_HOME=folder, HF_HUB_OFFLINE="1", HF_DATASETS_DISABLE_PROGRESS_BARS="1")
-        dataset = _bake(Path(folder), truths)
+        dataset = _bake(Path(folder), seed, truth)
         return {name: _run(name, dataset) for name in estimators}
 
 
-def _bake(folder: Path, truths: list[Truth]) -> Path:
-    """whestbench's own dataset for these seeds, with our far less noisy means put in."""
+def _bake(folder: Path, seed: int, truth: Truth) -> Path:
+    """whestbench's own dataset for this seed, with our far less noisy means put in."""
     import datasets
     from whestbench import dataset, dataset_io
 
     warnings.filterwarnings("ignore", module="whestbench")
     rough = dataset.create_dataset(
-        n_mlps=len(truths),
+        n_mlps=1,
         n_samples=CHECK_SAMPLES,
         width=WIDTH,
         depth=DEPTH,
-        mlp_seeds=list(HARNESS_SEEDS),
+        mlp_seeds=[seed],
         output_path=folder / "rough",
     )
     rows = datasets.Dataset.from_parquet(str(next(rough.glob("data/*.parquet"))))
-    gaps, noises = [], []
-    for seed, truth, row in zip(HARNESS_SEEDS, truths, rows.with_format("numpy"), strict=True):
-        if not np.array_equal(row["weights"], random_network(WIDTH, DEPTH, seed)):
-            sys.exit(f"whestbench draws another network from seed {seed}")
-        gaps.append(np.mean((row["final_means"] - truth.mean[-1]) ** 2))
-        noises.append(row["avg_variance"] / CHECK_SAMPLES)
-    print(
-        f"whestbench's own sampling against our truth, in units of its noise: {ratio(gaps, noises)}"
-    )
-    means = np.array([truth.mean for truth in truths], dtype=np.float32)
+    (row,) = rows.with_format("numpy")
+    if not np.array_equal(row["weights"], random_network(WIDTH, DEPTH, seed)):
+        sys.exit(f"whestbench draws another network from seed {seed}")
+    gap = np.mean((row["final_means"] - truth.mean[-1]) ** 2)
+    noise = row["avg_variance"] / CHECK_SAMPLES
+    print(f"whestbench's own sampling against our truth, in units of its noise: {gap / noise:.3g}")
+    means = truth.mean.astype(np.float32)
     exact = rows.map(
-        lambda _, index: {"all_layer_means": means[index], "final_means": means[index, -1]},
-        with_indices=True,
+        lambda _: {"all_layer_means": means, "final_means": means[-1]},
         input_columns="mlp_id",
         features=rows.features,
-        writer_batch_size=4,
     )
-    metadata = dataset_io.read_metadata(rough) | {"n_samples": truths[0].samples}
+    metadata = dataset_io.read_metadata(rough) | {"n_samples": truth.samples}
     dataset_io.write_dataset_dir(
         exact, output_dir=folder / "exact", split=metadata["split"], metadata=metadata
     )
     return folder / "exact"
 
 
-def _run(estimator: str, dataset: Path) -> dict[str, Array]:
+def _run(estimator: str, dataset: Path) -> dict[str, float]:
     command = [
         *(Path(sys.executable).with_name("whest"), "run", "--json", "--detail", "full"),
         *("--estimator", Path(__file__).with_name("moments_estimator.py"), "--class", estimator),
@@ -81,7 +72,7 @@ def _run(estimator: str, dataset: Path) -> dict[str, Array]:
         *("--wall-time-limit", 600, "--max-threads", 1),
     ]
     output = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True).stdout
-    networks = json.loads(output)["results"]["per_mlp"]
+    (network,) = json.loads(output)["results"]["per_mlp"]
     keys = {
         "raw": "final_layer_mse",
         "adjusted": "adjusted_final_layer_score",
@@ -89,4 +80,4 @@ def _run(estimator: str, dataset: Path) -> dict[str, Array]:
         "seconds": "wall_time_s",
         "billed seconds": "residual_wall_time_s",
     }
-    return {name: np.array([network[key] for network in networks]) for name, key in keys.items()}
+    return {name: network[key] for name, key in keys.items()}
